@@ -1,0 +1,5 @@
+import sys
+
+from qbf_gallery.cli import main
+
+sys.exit(main())

@@ -1,0 +1,74 @@
+"""The `qbf-gallery` command. Each command is a module with `configure(parser)` and `run(args) -> int`."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from qbf_gallery import __version__
+from qbf_gallery.errors import GalleryError
+
+COMMANDS = {
+    "init": "write a commented edition to start from",
+    "run": "run what an edition still lacks",
+    "rerun": "measure a track again, or derive a frozen set again",
+    "status": "show progress, time left and the standings so far",
+    "log": "print a run's command and output",
+    "tools": "list the tools, or try one",
+    "shrink": "shrink a formula on which solvers disagree",
+    "export": "pack a set with its table",
+    "prune": "delete intermediate formulas that nothing needs",
+    "stats": "print the statistics of formulas as CSV",
+    "convert": "convert or cleanse a formula",
+    "generate": "print a generated formula",
+    "certify": "check a proof, and write and validate its certificate",
+    "check": "validate a certificate",
+    "report": "analyse a table of runs",
+    "archive": "pack a finished edition",
+    "verify": "check an archive and derive its results again",
+    "reproduce": "run an archive's executables again and compare",
+    "extend": "enter a new solver into an archived edition",
+    "league": "host a live league",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="qbf-gallery",
+        description="Evaluate QBF solvers the way the QBF Gallery does.",
+        epilog="Exit status: 0 done, 1 a check failed or work is unfinished, 2 bad input, 3 undecided within limits.",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        if words[:1] == [name]:  # only the chosen command is imported, so that help is quick
+            module = importlib.import_module(f"{__name__}.{name}")
+            module.configure(command)
+    passed_on: list[str] = []
+    if "--" in words and words[0] in ("run", "rerun", "reproduce", "extend"):
+        words, passed_on = words[: words.index("--")], words[words.index("--") + 1 :]
+    args = parser.parse_args(words, argparse.Namespace(snakemake=passed_on))
+    return reporting_errors(lambda: module.run(args))
+
+
+def reporting_errors(action: Callable[[], int]) -> int:
+    """Run a command, turning the failures that users can cause into a message and an exit status."""
+    try:
+        status = action()
+        sys.stdout.flush()
+        return status
+    except GalleryError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return error.exit_status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"error: {place}{error.strerror or error}", file=sys.stderr)
+        return 2 if isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError) else 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,1 @@
+"""Formulas: reading, cleansing, conversion and statistics."""
