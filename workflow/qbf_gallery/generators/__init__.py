@@ -1,0 +1,1 @@
+"""Generators of crafted, random and application formulas."""
