@@ -68,7 +68,7 @@ def rows_bytes(rows: Iterable[Iterable[Any]]) -> bytes:
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
     """The frame without its index: floats unrounded, whole numbers without a fraction, missing values empty."""
-    columns = (column.to_numpy(dtype=object, na_value=None) for _, column in frame.items())
+    columns = (column.to_numpy(dtype=object, na_value=math.nan) for _, column in frame.items())
     return rows_bytes(itertools.chain([frame.columns], zip(*columns, strict=True)))
 
 
@@ -86,7 +86,6 @@ def read_csv(path: Path, text: Iterable[str] = ()) -> pd.DataFrame:
             dtype=dict.fromkeys(TEXT_COLUMNS.union(text), str),
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
             encoding_errors="surrogateescape",
             low_memory=False,
         )

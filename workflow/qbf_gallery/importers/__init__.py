@@ -1,0 +1,1 @@
+"""Results of other evaluations in, and ours out."""
