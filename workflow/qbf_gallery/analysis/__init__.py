@@ -1,0 +1,1 @@
+"""Analyses of runs: data frames in, data frames out, no I/O."""

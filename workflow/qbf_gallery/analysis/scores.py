@@ -1,0 +1,160 @@
+"""A runs table as arrays, on which the analyses of solvers work."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+Tools = Mapping[str, Mapping[str, Any]]
+VBS = "VBS"
+SETTINGS = ("time_limit", "memory_limit_mib")
+
+
+def column(frame: pd.DataFrame, name: str, default: Any) -> pd.Series:
+    """A column with `default` in its empty cells, or throughout if the data lack it."""
+    return frame[name].fillna(default) if name in frame else pd.Series(default, index=frame.index)
+
+
+def stands(frame: pd.DataFrame) -> pd.Series:
+    """Rows whose answer is neither disputed nor wrong."""
+    return ~column(frame, "verdict", "").isin(["disputed", "wrong"])
+
+
+def counts(runs: pd.DataFrame) -> pd.Series:
+    """Runs that count as solved."""
+    return (column(runs, "status", "") == "solved") & stands(runs)
+
+
+def trial_columns(runs: pd.DataFrame) -> list[str]:
+    """The columns that tell one pass over the set from another. Limits do so only where they were swept."""
+    keys = [name for name in ("repetition",) if name in runs]
+    if len(runs) and runs.duplicated(["formula", "solver", *keys]).any():
+        keys = [name for name in SETTINGS if name in runs] + keys
+    return keys
+
+
+def _trials(runs: pd.DataFrame) -> np.ndarray:
+    if runs.empty:
+        return np.zeros(0, dtype=int)
+    keys = [runs[name] for name in trial_columns(runs)]
+    again = runs.groupby([runs["formula"], runs["solver"], *keys], dropna=False, sort=False).cumcount()
+    return runs.groupby([*keys, again], dropna=False).ngroup().to_numpy()
+
+
+def mean_of_trials(values: np.ndarray, ran: np.ndarray) -> np.ndarray:
+    """The mean along the first axis over the runs that exist; 0 where there is none."""
+    return np.where(ran, values, 0).sum(axis=0) / np.maximum(ran.sum(axis=0), 1)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Arrays of shape (trials, formulas, solvers). A trial is one repetition under one setting of the limits."""
+
+    formulas: pd.Index
+    families: pd.Index  # one per formula
+    solvers: pd.Index
+    ran: np.ndarray
+    solved: np.ndarray
+    sat: np.ndarray
+    unsat: np.ndarray
+    disputed: np.ndarray
+    wall: np.ndarray
+    limit: np.ndarray
+    disqualified: np.ndarray  # one per solver
+    competing: np.ndarray  # one per solver
+
+    @classmethod
+    def of(cls, runs: pd.DataFrame, tools: Tools | None = None) -> Scores:
+        formula, formulas = pd.factorize(column(runs, "formula", ""), sort=True)
+        solver, solvers = pd.factorize(column(runs, "solver", ""), sort=True)
+        trial = _trials(runs)
+        shape = (trial.max(initial=0) + 1, len(formulas), len(solvers))
+
+        def spread(values: Any, empty: bool | float = False) -> np.ndarray:
+            array = np.full(shape, empty)
+            array[trial, formula, solver] = values
+            return array
+
+        solved = counts(runs).to_numpy(dtype=bool)
+        answer, verdict = column(runs, "answer", ""), column(runs, "verdict", "")
+        limit = column(runs, "time_limit", np.nan).to_numpy(dtype=float)
+        wall = column(runs, "wall_s", np.nan).to_numpy(dtype=float)
+        families = np.empty(len(formulas), dtype=object)
+        families[formula] = column(runs, "family", "").to_numpy(dtype=object)
+        entries = [(tools or {}).get(name, {}) for name in solvers]
+        disqualified = np.array([entry.get("disqualified", False) for entry in entries], dtype=bool)
+        disqualified[solver[(verdict == "wrong").to_numpy(dtype=bool)]] = True
+        return cls(
+            formulas=pd.Index(formulas),
+            families=pd.Index(families),
+            solvers=pd.Index(solvers),
+            ran=spread(True),
+            solved=spread(solved),
+            sat=spread(solved & (answer == "sat").to_numpy(dtype=bool)),
+            unsat=spread(solved & (answer == "unsat").to_numpy(dtype=bool)),
+            disputed=spread((verdict == "disputed").to_numpy(dtype=bool)),
+            wall=spread(np.where(np.isnan(wall), limit, wall), np.nan),
+            limit=spread(limit, np.nan),
+            disqualified=disqualified,
+            competing=np.array([entry.get("competing", True) for entry in entries], dtype=bool),
+        )
+
+    @property
+    def ranked(self) -> np.ndarray:
+        """The solvers that get a place and make up the VBS."""
+        return self.competing & ~self.disqualified
+
+    @property
+    def given(self) -> np.ndarray:
+        """(formulas, solvers): whether there is any run."""
+        return self.ran.any(axis=0)
+
+    @property
+    def times(self) -> np.ndarray:
+        """Wall-clock times, infinite where unsolved."""
+        return np.where(self.solved, self.wall, np.inf)
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """(formulas, solvers): the mean over the trials."""
+        return mean_of_trials(values, self.ran)
+
+    def penalised(self, factor: float) -> np.ndarray:
+        """Times with each unsolved run at `factor` times its limit; at 0 where no limit is known."""
+        return np.where(self.solved, self.wall, factor * np.nan_to_num(self.limit))
+
+    def virtual_best(self) -> Scores:
+        """One solver that takes, in each trial, the fastest run of the ranked solvers on each formula."""
+
+        def either(values: np.ndarray) -> np.ndarray:
+            return (values & self.ranked).any(axis=2, keepdims=True)
+
+        # A trial that no ranked solver has reached yet is missing, not unsolved.
+        ran = either(self.ran) if self.ranked.any() else self.ran.any(axis=2, keepdims=True)
+        return Scores(
+            formulas=self.formulas,
+            families=self.families,
+            solvers=pd.Index([VBS]),
+            ran=ran,
+            solved=either(self.solved),
+            sat=either(self.sat),
+            unsat=either(self.unsat),
+            disputed=np.zeros_like(ran),
+            wall=self.times.min(axis=2, keepdims=True, where=self.ranked, initial=np.inf),
+            limit=np.fmax.reduce(self.limit, axis=2, keepdims=True, initial=np.nan),
+            disqualified=np.array([False]),
+            competing=np.array([False]),
+        )
+
+
+def places(solved: np.ndarray, cost: np.ndarray) -> np.ndarray:
+    """Places along the last axis: more solved first, then less cost. Equal solvers share the better place."""
+    solved, cost = solved.round(8), cost.round(8)  # sums of thirds must tie whatever their order
+    result = np.ones(solved.shape, dtype=int)
+    for rival in range(solved.shape[-1]):
+        theirs, their_cost = solved[..., rival, None], cost[..., rival, None]
+        result += (theirs > solved) | ((theirs == solved) & (their_cost < cost))
+    return result

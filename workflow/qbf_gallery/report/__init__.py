@@ -1,0 +1,1 @@
+"""The static report: pages, tables and figures."""
