@@ -1,0 +1,170 @@
+"""Choosing a competition's formulas from the candidates, by the runs of probe solvers.
+
+Candidates with the same family, author, answer and difficulty form a cell. An integer programme decides how many each
+cell gives, and a weighted systematic sample decides which. Taking only the formulas on which the probes differ most
+would rank the probes well and other solvers badly, so a formula's weight raises its chance and decides nothing alone.
+"""
+
+import math
+from collections.abc import Mapping
+from random import Random
+
+import numpy as np
+import pandas as pd
+import pulp
+from numpy.typing import NDArray
+
+from qbf_gallery.errors import GalleryError, InputError
+from qbf_gallery.sets.quotas import Programme, Quota, Rule, conflict, rules_for
+
+CELL = ["family", "author", "answer", "difficulty"]
+LEAST_WEIGHT = 0.1
+"""Of a formula on which all probes do the same."""
+CLEAR_SPREAD = 0.1
+"""The standard deviation of the probes' costs from which a formula has the full weight of 1."""
+BALANCE = 100
+"""The price of a step of imbalance, above any that weights can cause."""
+
+
+def select(
+    candidates: pd.DataFrame,
+    probes: pd.DataFrame,
+    *,
+    count: int,
+    time_limit: float,
+    seed: int,
+    per_family: Quota,
+    per_author: Quota,
+    families: Mapping[str, Quota],
+    authors: Mapping[str, Quota],
+) -> pd.DataFrame:
+    """Return `formula, included, reason` for each candidate, in the candidates' order.
+
+    `candidates` has `formula, family, author, answer`, and `probes` has `formula, solver, solved, answer, wall_s`.
+    """
+    if not 1 <= count <= len(candidates):
+        raise InputError(f"count must be between 1 and the {len(candidates)} candidates, not {count}")
+    table = _describe(candidates, probes, time_limit)
+    rules = rules_for(table["family"], per_family, families) + rules_for(table["author"], per_author, authors)
+    cells = table.groupby(CELL).agg(size=("weight", "size"), weight=("weight", "sum")).reset_index()
+    members = table.groupby(CELL).indices
+    keys = list(cells[CELL].itertuples(index=False, name=None))
+    rngs = [Random(repr((seed, key))) for key in keys]
+    weights, included = table["weight"].to_numpy(), np.zeros(len(table), bool)
+    for key, rng, taken in zip(keys, rngs, _apportion(cells, rules, count, rngs), strict=True):
+        included[members[key][_systematic(weights[members[key]], taken, rng)]] = True
+    table["included"] = included
+    table["reason"] = _reasons(table, rules)
+    return table.loc[pd.Index(candidates["formula"], name="formula"), ["included", "reason"]].reset_index()
+
+
+def _describe(candidates: pd.DataFrame, probes: pd.DataFrame, time_limit: float) -> pd.DataFrame:
+    """Each formula's cell, weight and summary, sorted so that formulas that the probes treat alike are neighbours."""
+    table = candidates.set_index("formula")[["family", "author", "answer"]].fillna("").astype(str).sort_index()
+    runs = probes[probes["formula"].isin(table.index)]
+    wall = runs["wall_s"].astype(float)
+    wrong = runs["answer"] == runs["formula"].map(table["answer"].map({"sat": "unsat", "unsat": "sat"}))
+    runs = runs.assign(time=wall.where(runs["solved"].astype(bool) & ~wrong & (wall <= time_limit), np.inf))
+
+    said = runs[np.isfinite(runs["time"]) & runs["answer"].isin(["sat", "unsat"])].groupby("formula")["answer"]
+    agreed = said.first()[said.nunique() == 1].reindex(table.index, fill_value="")
+    table["answer"] = table["answer"].where(table["answer"] != "", agreed)
+    # Between its size and an equal share: no family dominates, and a large one still counts for more.
+    table["weight"] = table["family"].map(table["family"].value_counts()) ** -0.5
+    if runs.empty:
+        return table.assign(difficulty="unprobed", summary="no probe runs")
+
+    by_solver = runs.groupby(["formula", "solver"])["time"].quantile(0.5, interpolation="lower").unstack()
+    times = by_solver.reindex(table.index).fillna(np.inf).to_numpy()
+    solved, quick, fastest = np.isfinite(times), (times <= time_limit / 10).mean(axis=1), times.min(axis=1)
+    easy = (quick > 0.5) & (fastest <= time_limit / 100)
+    table["difficulty"] = np.select([easy, quick > 0], ["easy", "medium"], "hard")
+    # Solving counts for most, as in a ranking: the three decades below the limit share the lower half of the scale.
+    costs = np.where(solved, np.log10(np.clip(times / time_limit * 1000, 1, 1000)) / 6, 1)
+    telling = np.minimum(costs.std(axis=1) / CLEAR_SPREAD, 1)
+    table["weight"] *= LEAST_WEIGHT + (1 - LEAST_WEIGHT) * telling
+    table["summary"] = [
+        f"solved by {solvers} of {times.shape[1]} probes" + (", tells them apart" if tells >= 0.5 else "")
+        for solvers, tells in zip(solved.sum(axis=1), telling, strict=True)
+    ]
+    most_even_last = np.argsort(-np.abs(solved.mean(axis=0) - 0.5), kind="stable")
+    return table.iloc[np.lexsort((costs.mean(axis=1).round(9), *solved.T[most_even_last]))].copy()
+
+
+def _apportion(cells: pd.DataFrame, rules: list[Rule], count: int, rngs: list[Random]) -> list[int]:
+    """How many formulas each cell gives: within the quotas, then balanced, then in proportion to the weights."""
+    programme = Programme(cells, rules, count)
+    if programme.solve() is None:
+        raise InputError(conflict(cells, rules, count))
+    problem, taken = programme.problem, programme.taken
+    objective = pulp.LpAffineExpression()
+
+    def total(column: str, value: str) -> pulp.LpAffineExpression:
+        return pulp.lpSum(taken[row] for row in np.flatnonzero(cells[column] == value))
+
+    def charge(name: str, amount: pulp.LpAffineExpression, prices: list[float]) -> None:
+        """Charge rising prices for the first, second and further formulas of `amount`."""
+        steps = [problem.add_variable(f"{name}_{k}", 0, 1) for k in range(len(prices))]
+        problem.addConstraint(pulp.lpSum(steps) == amount)
+        objective.addInPlace(pulp.LpAffineExpression(zip(steps, prices, strict=True)))
+
+    def balance(column: str, values: list[str]) -> None:
+        for value in values:
+            most = min(count, cells.loc[cells[column] == value, "size"].sum())
+            charge(value, total(column, value), [BALANCE * k for k in range(most)])
+
+    def solve() -> list[int]:
+        problem.setObjective(objective)
+        numbers = programme.solve(gap=0.5, from_last=True)
+        if numbers is None:
+            raise GalleryError("the solver CBC lost a selection that meets the quotas")
+        return numbers
+
+    # A divisor method of apportionment. The random offset gives a cell that deserves a part of a formula that chance.
+    for variable, size, weight, rng in zip(taken, cells["size"], cells["weight"], rngs, strict=True):
+        offset = 1 - rng.random()
+        charge(variable.name, variable, [round(math.log((k + offset) / weight), 3) for k in range(min(size, count))])
+    balance("difficulty", sorted(set(cells["difficulty"])))
+    numbers = solve()
+    if not {"sat", "unsat"} <= set(cells["answer"]):
+        return numbers
+    # Without a fixed number of open formulas, the cheapest balance of true and false would be to take neither.
+    problem.addConstraint(total("answer", "") == sum(np.array(numbers)[cells["answer"] == ""]))
+    balance("answer", ["sat", "unsat"])
+    return solve()
+
+
+def _systematic(weights: NDArray[np.float64], taken: int, rng: Random) -> NDArray[np.intp]:
+    """`taken` places at even steps of weight. A place that weighs a whole step is taken for certain."""
+    certain = np.zeros(len(weights), bool)
+    while left := taken - certain.sum():
+        ends = np.cumsum(np.where(certain, 0, weights))
+        step = ends[-1] / left
+        heavy = ~certain & (weights >= step * (1 - 1e-9))
+        if not heavy.any():
+            certain[np.searchsorted(ends, (np.arange(left) + rng.random()) * step, side="right")] = True
+            break
+        certain |= heavy
+    return np.flatnonzero(certain)
+
+
+def _reasons(table: pd.DataFrame, rules: list[Rule]) -> list[str]:
+    kept = {column: table.groupby(column)["included"].sum().to_dict() for column in ("family", "author")}
+    binding = {
+        (rule.column, name, rule.is_minimum): f"{rule.column} {name} is at its {extreme} of {bound}"
+        for rule in rules
+        for extreme in ["minimum" if rule.is_minimum else "maximum"]
+        for name, bound in rule.bounds.items()
+        if kept[rule.column][name] == bound
+    }
+    alike = table.groupby(CELL)["included"]
+    rows = table.assign(taken=alike.transform("sum"), of=alike.transform("size")).to_dict("records")
+    reasons = []
+    for row in rows:
+        answer = {"sat": "true", "unsat": "false"}.get(row["answer"], "answer unknown")
+        limits = [binding.get((column, row[column], row["included"])) for column in kept]
+        facts = f"{row['difficulty']}, {answer}, {row['summary']}"
+        share = f"took {row['taken']} of the {row['of']} like it in its family"
+        verdict = "selected" if row["included"] else "not selected"
+        reasons.append("; ".join([f"{verdict}: {facts}", share, *filter(None, limits)]))
+    return reasons
