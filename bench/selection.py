@@ -1,6 +1,6 @@
 """How fast `select` is, and how well its choice ranks solvers that it has not seen.
 
-python bench/selection.py [SCENARIO] [--splits N]
+python bench/selection.py [SCENARIO] [--splits N] [--probes N]
 """
 
 import argparse
@@ -44,7 +44,7 @@ def stratified(family, shares, count, rng):
     return order[np.searchsorted(ends, (np.arange(count) + rng.random()) * ends[-1] / count)]
 
 
-def agreement(scenario, splits, count, seed):
+def agreement(scenario, splits, count, probe_count, seed):
     """Kendall's tau between the other solvers' ranking on a choice and on all formulas: one row per split."""
     runs = read_runs(scenario).runs
     limit = float(runs["time_limit"].max())
@@ -64,7 +64,7 @@ def agreement(scenario, splits, count, seed):
 
     rows = []
     for split in range(splits):
-        probes = rng.permutation(times.columns)[: times.shape[1] // 2]
+        probes = rng.permutation(times.columns)[: probe_count or times.shape[1] // 2]
         others = times.drop(columns=probes).to_numpy()
         probe_runs = runs[runs["solver"].isin(probes)]
         chosen = select(candidates, probe_runs, count=count, time_limit=limit, seed=split, **NO_QUOTAS)
@@ -79,8 +79,9 @@ def main():
     shared = Path(os.environ.get("QBF_GALLERY_SHARED", Path(__file__).resolve().parents[2] / "shared"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenario", nargs="?", type=Path, default=shared / "data/results/QBF-2014")
-    parser.add_argument("--splits", type=int, default=300, help="random halves of the solvers; 0 for the speed alone")
+    parser.add_argument("--splits", type=int, default=1000, help="random splits of the solvers; 0 for the speed alone")
     parser.add_argument("--count", type=int, default=150)
+    parser.add_argument("--probes", type=int, help="how many solvers are probes (default: half)")
     parser.add_argument("--seed", type=int, default=2014)
     args = parser.parse_args()
 
@@ -89,7 +90,7 @@ def main():
         seconds = speed(families, per_family, per_author)
         print(f"| Selecting 400 of 10,000 in {families} families | {seconds:.1f} s | | 30 s |", flush=True)
     if args.splits:
-        taus = agreement(args.scenario, args.splits, args.count, args.seed)
+        taus = agreement(args.scenario, args.splits, args.count, args.probes, args.seed)
         for name in taus.columns[1:]:
             gain = taus["select"] - taus[name]
             print(

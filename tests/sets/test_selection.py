@@ -51,12 +51,13 @@ def test_scarce_true_formulas_are_all_taken_and_do_not_push_out_the_false():
     data = pool((2, "f", "", "sat", HARD), (100, "f", "", "unsat", HARD), (100, "f", "", "", (NEVER,) * 3))
     taken = kept(choose(data, 30))
     assert taken[0] == 2
-    assert taken[1] >= 24
+    assert taken[1] >= 20
 
 
-def test_prefers_formulas_that_tell_the_probes_apart():
-    data = pool((100, "f", "", "sat", (0.1, 0.1, 0.1)), (100, "f", "", "sat", (0.1, 0.1, NEVER)))
-    assert kept(choose(data, 22)) == {0: 2, 1: 20}
+@pytest.mark.parametrize(("probes", "alike"), [(3, 6), (7, 3)])
+def test_prefers_formulas_that_tell_the_probes_apart_and_more_so_with_more_probes(probes, alike):
+    data = pool((100, "f", "", "sat", (0.1,) * probes), (100, "f", "", "sat", (NEVER, *(0.1,) * (probes - 1))))
+    assert kept(choose(data, 24)) == {0: alike, 1: 24 - alike}
 
 
 def test_a_large_family_does_not_dominate():

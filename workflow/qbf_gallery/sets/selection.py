@@ -18,8 +18,6 @@ from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.sets.quotas import Programme, Quota, Rule, conflict, rules_for
 
 CELL = ["family", "author", "answer", "difficulty"]
-LEAST_WEIGHT = 0.1
-"""Of a formula on which all probes do the same."""
 CLEAR_SPREAD = 0.1
 """The standard deviation of the probes' costs from which a formula has the full weight of 1."""
 BALANCE = 100
@@ -82,7 +80,9 @@ def _describe(candidates: pd.DataFrame, probes: pd.DataFrame, time_limit: float)
     # Solving counts for most, as in a ranking: the three decades below the limit share the lower half of the scale.
     costs = np.where(solved, np.log10(np.clip(times / time_limit * 1000, 1, 1000)) / 6, 1)
     telling = np.minimum(costs.std(axis=1) / CLEAR_SPREAD, 1)
-    table["weight"] *= LEAST_WEIGHT + (1 - LEAST_WEIGHT) * telling
+    # That a few probes do the same says little about other solvers, so the least weight falls with their number.
+    least = 1 / times.shape[1]
+    table["weight"] *= least + (1 - least) * telling
     table["summary"] = [
         f"solved by {solvers} of {times.shape[1]} probes" + (", tells them apart" if tells >= 0.5 else "")
         for solvers, tells in zip(solved.sum(axis=1), telling, strict=True)
