@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from qbf_gallery.running.provision import provide
+
 CHECKOUT = Path(__file__).parents[1]
 
 
@@ -13,3 +15,9 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("set QBF_GALLERY_SHARED to the folder of reference data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def real_tool():
+    """The path of a catalogue tool's executable, which is built on first use."""
+    return lambda name: Path(provide(name).argv[0])

@@ -1,0 +1,62 @@
+"""This machine's processor and memory, and a core of it for one batch alone."""
+
+import contextlib
+import os
+import re
+import socket
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+
+def cpu_model() -> str:
+    text = Path("/proc/cpuinfo").read_text()
+
+    def first(label: str) -> str:
+        match = re.search(rf"^{label}\s*: (.*)$", text, re.MULTILINE)
+        return " ".join(match[1].split()) if match else ""
+
+    if name := first("model name"):
+        # Virtual machines give every generation the same name.
+        return name if re.search(r"\d", name) else f"{name} (family {first('cpu family')}, model {first('model')})"
+    return f"{os.uname().machine} {first('CPU implementer')} {first('CPU part')}".strip()
+
+
+def memory_mib() -> int:
+    """What runs may use: nine tenths of the machine's memory, or of its container's."""
+    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with contextlib.suppress(OSError, ValueError):
+        total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return int(total * 0.9) >> 20
+
+
+def _physical_cores() -> list[list[int]]:
+    """The processors that we may use, grouped by the core that they share."""
+    cores: dict[str, list[int]] = {}
+    for cpu in sorted(os.sched_getaffinity(0)):
+        siblings = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
+        cores.setdefault(siblings.read_text() if siblings.exists() else str(cpu), []).append(cpu)
+    return list(cores.values())
+
+
+@contextlib.contextmanager
+def own_core() -> Iterator[int]:
+    """Wait for a core that no batch of any edition or user has, and pin this process and its children to it.
+
+    A name in the abstract socket namespace is the lock: it needs no shared folder, and ends with its process.
+    """
+    allowed = os.sched_getaffinity(0)
+    cores = _physical_cores()
+    while True:
+        for core in cores:
+            with contextlib.ExitStack() as held:
+                try:
+                    for cpu in core:
+                        held.enter_context(socket.socket(socket.AF_UNIX)).bind(f"\0qbf-gallery-cpu-{cpu}")
+                except OSError:
+                    continue
+                os.sched_setaffinity(0, core[:1])
+                held.callback(os.sched_setaffinity, 0, allowed)
+                yield core[0]
+                return
+        time.sleep(0.05)

@@ -1,0 +1,117 @@
+"""A tool as data, and the catalogue of known tools."""
+
+import functools
+import re
+import shlex
+from typing import Annotated, Any, Literal
+
+import pydantic
+import yaml
+
+from qbf_gallery.locations import ENVS, RESOURCES
+
+PLACEHOLDER = re.compile(r"(?<!\$)\{([A-Za-z_]+)\}")
+PLACEHOLDERS = ("input", "output", "time", "memory", "trace", "certificate")
+
+
+class Model(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, defer_build=True, validate_by_name=True)
+
+
+def lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+def listed(value: Any) -> Any:
+    """One item may be written without brackets."""
+    return [value] if isinstance(value, str | dict) else value
+
+
+def _words(value: Any) -> Any:
+    if isinstance(value, str):
+        if shell := {"|", "||", "&&", ";", ">", ">>", "<", "2>&1"}.intersection(shlex.split(value, posix=False)):
+            raise ValueError(f"no shell reads this command, so '{min(shell)}' cannot work; put it in a script")
+        value = shlex.split(value)
+    if isinstance(value, list):
+        for name in (name for word in value for name in PLACEHOLDER.findall(str(word))):
+            if name not in PLACEHOLDERS:
+                raise ValueError(f"{{{name}}} is not one of {', '.join(f'{{{known}}}' for known in PLACEHOLDERS)}")
+    return value
+
+
+Command = Annotated[list[str], pydantic.BeforeValidator(_words)]
+Names = Annotated[list[str], pydantic.BeforeValidator(listed)]
+Format = Annotated[Literal["qdimacs", "qcir", "dqdimacs", "smt2"], pydantic.BeforeValidator(lower)]
+Role = Annotated[Literal["solver", "preprocessor", "certifier"], pydantic.BeforeValidator(lower)]
+
+
+class ExitCodes(Model):
+    sat: int = 10
+    unsat: int = 20
+
+
+class Lines(Model):
+    sat: Annotated[str, pydantic.Field(min_length=1)]
+    unsat: Annotated[str, pydantic.Field(min_length=1)]
+
+
+class Stage(Model):
+    tool: str
+    share: Annotated[float, pydantic.Field(gt=0, le=1)] | None = None
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _bare_name(cls, value: Any) -> Any:
+        return {"tool": value} if isinstance(value, str) else value
+
+
+class Tool(Model):
+    """A solver, preprocessor or certifier. config/README.md explains each key."""
+
+    command: Command = []
+    stages: list[Stage] = []
+    parent: str | None = pydantic.Field(None, alias="from")
+    path: str | None = None
+    args: Command = []
+    formats: Annotated[list[Format], pydantic.BeforeValidator(listed), pydantic.Field(min_length=1)] = ["qdimacs"]
+    role: Role = "solver"
+    exit_codes: ExitCodes = ExitCodes()
+    lines: Lines | None = None
+    environment: str | None = None
+    variables: dict[str, str] = {}
+    files: Names = []
+    trace: Command = []
+    certificate: Command = []
+    partial: Command = []
+    base: str = ""
+    author: str = ""
+    technique: str = ""
+    reference: str = ""
+    version: str = ""
+    source: str = ""
+    tried: bool = True
+    submitted: bool = True
+    competing: bool = True
+    redistributable: bool = True
+
+    def inheriting(self, parent: "Tool", parent_name: str) -> "Tool":
+        """This tool's own keys over its parent's. Both sets of `args` apply."""
+        own = {key: getattr(self, key) for key in self.model_fields_set}
+        if self.command:
+            own = {"trace": [], "certificate": [], "partial": [], "stages": [], "path": None, "args": [], **own}
+        else:
+            own["args"] = [*parent.args, *self.args]
+        if self.path:
+            own = {"environment": None, "version": "", **own}
+        return parent.model_copy(update={"base": parent.base or parent_name, **own, "parent": None})
+
+
+@functools.cache
+def catalogue() -> dict[str, Tool]:
+    tools: dict[str, Tool] = {}
+    for name, keys in yaml.load((RESOURCES / "catalogue.yaml").read_bytes(), yaml.CBaseLoader).items():
+        if "environment" in keys:
+            keys["environment"] = str(ENVS / keys["environment"])
+        tool = Tool.model_validate(keys)
+        tools[name] = tool.inheriting(tools[tool.parent], tool.parent) if tool.parent else tool
+    return tools
