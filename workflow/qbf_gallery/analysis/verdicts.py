@@ -1,0 +1,140 @@
+"""Who is right. A certificate outranks a ruling, a generator and a label, in this order. A majority is no evidence."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+OPPOSITE = {"sat": "unsat", "unsat": "sat"}
+
+
+class Claim(NamedTuple):
+    formula: str
+    track: str
+    tool: str
+    answer: str
+
+
+class Edge(NamedTuple):
+    """A preprocessor turned one formula into another, which should have the same value."""
+
+    parent: str
+    child: str
+    tool: str
+
+
+class Truth(NamedTuple):
+    answer: str
+    evidence: str
+
+
+@dataclass
+class Evidence:
+    truths: dict[str, Truth] = field(default_factory=dict)
+    """What certificates, rulings and generators say."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """What users' tables say, which may be mistaken."""
+    edges: set[Edge] = field(default_factory=set)
+
+
+class Lineages:
+    """Formulas that edges connect, each group named by one of its members."""
+
+    def __init__(self, edges: Iterable[Edge]) -> None:
+        self._above: dict[str, str] = {}
+        for edge in sorted(edges):
+            parent, child = self.of(edge.parent), self.of(edge.child)
+            if parent != child:
+                self._above[child] = parent
+
+    def of(self, formula: str) -> str:
+        while formula in self._above:
+            formula = self._above[formula]
+        return formula
+
+
+def conflicts(claims: Iterable[Claim], known: Mapping[str, str], lineages: Lineages) -> set[str]:
+    """The lineages for which both answers are on record."""
+    said = {(lineages.of(claim.formula), claim.answer) for claim in claims}
+    given = {(lineages.of(formula), answer) for formula, answer in known.items()} | said
+    return {lineage for lineage, answer in said if (lineage, OPPOSITE[answer]) in given}
+
+
+class Judgement:
+    def __init__(self, claims: Collection[Claim], evidence: Evidence) -> None:
+        self.truths = dict(evidence.truths)
+        self._accept_labels(claims, evidence.labels)
+        wrong = {claim for claim in claims if self._refuted(claim)}
+        self.disqualified = {(claim.track, claim.tool) for claim in wrong}
+        self.broken = sorted(
+            edge
+            for edge in evidence.edges
+            if edge.child in self.truths and self._refuted(Claim(edge.parent, "", "", self.truths[edge.child].answer))
+        )
+        unsound = {edge.tool for edge in self.broken} | {claim.tool for claim in wrong}
+        self.lineages = Lineages(edge for edge in evidence.edges if edge.tool not in unsound)
+        self._known: dict[tuple[str, str], str] = {}
+        for formula, answer in evidence.labels.items():
+            if formula not in self.truths:
+                self._known[self.lineages.of(formula), answer] = "label"
+        for formula, truth in sorted(self.truths.items()):
+            self._known[self.lineages.of(formula), truth.answer] = truth.evidence
+        self._said: dict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
+        for claim in claims:
+            if claim not in wrong:
+                self._said[self.lineages.of(claim.formula), claim.answer].add((claim.track, claim.tool))
+
+    def _refuted(self, claim: Claim) -> bool:
+        truth = self.truths.get(claim.formula)
+        return truth is not None and truth.answer != claim.answer
+
+    def _accept_labels(self, claims: Collection[Claim], labels: Mapping[str, str]) -> None:
+        """A label disqualifies only with the support of a tool that nothing speaks against."""
+        labelled = [claim for claim in claims if claim.formula in labels and claim.formula not in self.truths]
+        doubted = {claim.tool for claim in claims if self._refuted(claim)}
+
+        def supported() -> set[str]:
+            return {c.formula for c in labelled if c.answer == labels[c.formula] and c.tool not in doubted}
+
+        plausible = supported()
+        doubted |= {c.tool for c in labelled if c.formula in plausible and c.answer != labels[c.formula]}
+        self.truths |= {formula: Truth(labels[formula], "label") for formula in supported()}
+
+    def of(self, claim: Claim) -> tuple[str, str]:
+        """The verdict, and the kind of evidence for it."""
+        if truth := self.truths.get(claim.formula):
+            return "confirmed" if truth.answer == claim.answer else "wrong", truth.evidence
+        lineage = self.lineages.of(claim.formula)
+        opposite = lineage, OPPOSITE[claim.answer]
+        if opposite in self._known or any(
+            rival not in self.disqualified and (claim.track, rival[1]) not in self.disqualified
+            for rival in self._said.get(opposite, ())
+        ):
+            return "disputed", ""
+        if evidence := self._known.get((lineage, claim.answer)):
+            return "confirmed", evidence
+        seconded = any(tool != claim.tool for _, tool in self._said[lineage, claim.answer])
+        return "unchecked", "agreement" if seconded else ""
+
+
+def judge_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """Fill in the verdicts that imported runs lack. Those that they bring stay, and count as evidence."""
+    if "answer" not in runs:
+        return runs
+    runs = runs.assign(verdict=runs["verdict"].fillna("") if "verdict" in runs else "")
+    answered = runs[(runs["status"] == "solved") & runs["answer"].isin(list(OPPOSITE))]
+    columns = [answered[name].tolist() for name in ("formula", "solver", "answer", "verdict")]
+    rows = [(Claim(formula, "", solver, answer), verdict) for formula, solver, answer, verdict in zip(*columns, strict=True)]
+    evidence = Evidence()
+    for claim, verdict in rows:
+        if verdict in ("confirmed", "wrong"):
+            answer = claim.answer if verdict == "confirmed" else OPPOSITE[claim.answer]
+            evidence.truths[claim.formula] = Truth(answer, "label")
+    judgement = Judgement([claim for claim, _ in rows], evidence)
+    runs.loc[answered.index, "verdict"] = [verdict or judgement.of(claim)[0] for claim, verdict in rows]
+    return runs
