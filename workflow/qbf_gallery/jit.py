@@ -1,11 +1,65 @@
-"""numba, with its compiled code kept in the user's cache and never in the installed package."""
+"""numba, imported late, with its compiled code kept in the user's cache and never in the installed package."""
 
+import functools
 import os
+import time
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any, TypeVar
+
+import numpy as np
 
 from qbf_gallery.locations import cache_folder
 
-os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "numba"))
+Function = TypeVar("Function", bound=Callable[..., Any])
 
-import numba
+_unregistered_helpers: list[Callable[..., Any]] = []
 
-njit = numba.njit(cache=True, nogil=True)
+
+@functools.cache
+def _numba() -> ModuleType:
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "numba"))
+    import numba.extending
+
+    return numba
+
+
+def njit(function: Callable[..., Any]) -> Any:
+    """Compile a function at its first call. Applying this decorator imports numba."""
+    while _unregistered_helpers:
+        _numba().extending.register_jitable(inline="always")(_unregistered_helpers.pop())
+    return _numba().njit(cache=True, nogil=True)(function)
+
+
+def helper(function: Function) -> Function:
+    """Let the kernels of the same file call this function."""
+    _unregistered_helpers.append(function)
+    return function
+
+
+class Kernel:
+    """A loop over flat arrays that is interpreted while that is quicker than loading numba, and compiled afterwards.
+
+    The first argument's length stands for the amount of work. The interpreter sees each array as a memoryview, whose
+    items are Python integers. So a kernel only indexes the arrays that it is given, and returns integers.
+    """
+
+    largest_interpreted = 400_000
+    seconds_interpreted = 0.3
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.seconds = 0.0
+
+    @functools.cached_property
+    def compiled(self) -> Callable[..., Any]:
+        self.seconds = float("inf")
+        return njit(self.function)
+
+    def __call__(self, *args: Any) -> Any:
+        if len(args[0]) > self.largest_interpreted or self.seconds > self.seconds_interpreted:
+            return self.compiled(*args)
+        start = time.thread_time()
+        result = self.function(*(arg.data if isinstance(arg, np.ndarray) else arg for arg in args))
+        self.seconds += time.thread_time() - start
+        return result

@@ -28,7 +28,7 @@ class Cnf:
     literals: NDArray[np.int32]
     starts: NDArray[np.int64]
     dependencies: dict[int, NDArray[np.int32]] | None = None
-    """For DQDIMACS, the universals that each variable of a `d` line reads. Other existentials read those before them."""
+    """For DQDIMACS, the universals that each `d` line gives its variable. Other existentials read those above them."""
 
     @classmethod
     def build(
