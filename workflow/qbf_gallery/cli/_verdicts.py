@@ -1,0 +1,51 @@
+"""What `certify` and `check` share: their limits, their output and their exit status."""
+
+import argparse
+import dataclasses
+import json
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from qbf_gallery import units
+from qbf_gallery.errors import InputError
+
+if TYPE_CHECKING:
+    from qbf_gallery.certificates.limits import Work
+
+_EXIT_STATUS = {"valid": 0, "invalid": 1, "unreadable": 2, "undecided": 3}
+_LONGEST_JSON_REASON = 500
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--time", type=_explained(units.seconds), metavar="S", help="wall-clock limit, such as 15min")
+    parser.add_argument("--memory", type=_explained(units.mebibytes), metavar="SIZE", help="memory limit, such as 8G")
+    parser.add_argument("--json", action="store_true", help="print the outcome as one line of JSON")
+
+
+def _explained(read: Callable[[str], float]) -> Callable[[str], float]:
+    def value(text: str) -> float:
+        try:
+            return read(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return value
+
+
+def decide(args: argparse.Namespace, work: "Work") -> int:
+    """Do the work within the limits, and print its outcome."""
+    from qbf_gallery.certificates.limits import within
+
+    outcome = within(args.time, args.memory, work)
+    if args.json:
+        fields = {"proves": outcome.proves or "", "reason": outcome.reason[:_LONGEST_JSON_REASON]}
+        print(json.dumps(dataclasses.asdict(outcome) | fields))
+    if outcome.status == "unreadable":
+        raise InputError(outcome.reason)
+    if not args.json:
+        where = f" (stage: {outcome.stage})" if outcome.status == "undecided" else ""
+        print(f"{outcome.status}: {outcome.reason}{where}")
+        if outcome.status == "valid" and outcome.proof_steps is not None:
+            steps = f"{outcome.needed_steps:,} of the trace's {outcome.proof_steps:,} steps"
+            print(f"{args.output}: {outcome.certificate_gates:,} gates, from {steps}")
+    return _EXIT_STATUS[outcome.status]
