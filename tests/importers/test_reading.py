@@ -2,9 +2,9 @@ import bz2
 
 import pandas as pd
 import pytest
-from qbf_gallery.analysis.ranking import ranking
 
 from qbf_gallery import tables
+from qbf_gallery.analysis.ranking import ranking
 from qbf_gallery.errors import InputError
 from qbf_gallery.importers.aslib import write_aslib
 from qbf_gallery.importers.reading import read_runs

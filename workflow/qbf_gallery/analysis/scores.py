@@ -111,7 +111,7 @@ class Scores:
     @property
     def given(self) -> np.ndarray:
         """(formulas, solvers): whether there is any run."""
-        return self.ran.any(axis=0)
+        return self.ran.sum(axis=0) > 0
 
     @property
     def times(self) -> np.ndarray:
@@ -126,6 +126,10 @@ class Scores:
         """Times with each unsolved run at `factor` times its limit; at 0 where no limit is known."""
         return np.where(self.solved, self.wall, factor * np.nan_to_num(self.limit))
 
+    def capped_times(self) -> np.ndarray:
+        """(formulas, solvers): mean times with unsolved runs at the limit; NaN where there is no run."""
+        return np.where(self.given, self.mean(self.penalised(1)), np.nan)
+
     def virtual_best(self) -> Scores:
         """One solver that takes, in each trial, the fastest run of the ranked solvers on each formula."""
 
@@ -133,7 +137,7 @@ class Scores:
             return (values & self.ranked).any(axis=2, keepdims=True)
 
         # A trial that no ranked solver has reached yet is missing, not unsolved.
-        ran = either(self.ran) if self.ranked.any() else self.ran.any(axis=2, keepdims=True)
+        ran = self.ran.sum(axis=2, keepdims=True, where=self.ranked | ~self.ranked.any()) > 0
         return Scores(
             formulas=self.formulas,
             families=self.families,

@@ -1,0 +1,176 @@
+"""The report on an edition: a pure function of the files in its results folder."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from qbf_gallery import files, tables
+from qbf_gallery.analysis import chains
+from qbf_gallery.analysis.scores import column
+from qbf_gallery.report.figures import solvers as plots
+from qbf_gallery.report.figures import style
+from qbf_gallery.report.model import Explorer, Figure, Notice, Report, Section, Table, Track, listing, slug
+from qbf_gallery.report.sections import certainty, doubts, experiments, methods, preprocessing, solving
+from qbf_gallery.report.sections.solving import Contest
+from qbf_gallery.report.site import Site
+
+_TEXT = ("base_solver", "certifier", "cause", "failure", "author", "licence", "preprocessed", "preprocess_answer")
+
+
+def write_edition_report(results: Path, out: Path, read_log: Callable[[str], str], *, figures: bool = True) -> None:
+    """Write the site for results/<name>/ to `out`. `read_log` gives the command and output behind a `log` cell."""
+    Site(out).publish(_Edition(results).report(), read_log, figures)
+
+
+class _Edition:
+    def __init__(self, results: Path) -> None:
+        self.results = results
+        self.summary: dict[str, Any] = files.read_json(results / "summary.json")
+        self.unfinished = self.summary.get("unfinished", [])
+        self.specs = {name: spec for name, spec in self.summary["tracks"].items() if name not in self.unfinished}
+        self.sets = {name: self.read("sets", name, "formulas") for name in self.summary["sets"]}
+        runs = {name: self.read("tracks", name, "runs") for name in self.specs}
+        styles = style.assign(set(column(own, "solver", "")) for own in runs.values())
+        self.contests = {
+            name: Contest(
+                name,
+                own,
+                self.entries(name, own),
+                styles,
+                self.summary["seed"],
+                tuple(self.specs[name].get("converted", ())),
+            )
+            for name, own in runs.items()
+        }
+        self.chains: dict[str, pd.DataFrame] = {}
+        self.combined: dict[tuple[str, str], pd.DataFrame] = {}
+
+    def read(self, folder: str, name: str, table: str) -> pd.DataFrame:
+        path = self.results / folder / name / f"{table}.csv"
+        # A set that only unfinished tracks need has no table yet.
+        return pd.DataFrame() if folder == "sets" and not path.exists() else tables.read_csv(path, _TEXT)
+
+    def entries(self, track: str, runs: pd.DataFrame) -> dict[str, Any]:
+        """The tools by the names that they have in these runs."""
+        tools = self.summary["tools"]
+        if self.specs[track]["kind"] == "preprocessing":
+            return {}
+        if "base_solver" not in runs:
+            return tools
+        pairs = runs[["solver", "base_solver"]].drop_duplicates().to_numpy()
+        return {name: tools.get(base, {}) | {"base": tools.get(base, {}).get("base") or base} for name, base in pairs}
+
+    def report(self) -> Report:
+        summary = self.summary
+        report = Report(summary["name"], [self.track(name) for name in self.specs], [], [], [])
+        if self.unfinished:
+            report.notices.append(Notice(f"Unfinished, and left out: {listing(self.unfinished, 20)}."))
+        across = [*preprocessing.across_tracks(self.chains, self.combined), *self.formats_side_by_side()]
+        report.appendix += [Section("across", "Across tracks", across), self.set_section()]
+        doubts.add_discrepancies(
+            report, *(summary.get(key, []) for key in ("discrepancies", "broken_calls", "rulings"))
+        )
+        doubts.add_errors(report)
+        doubts.add_set_aside(report, self.sets)
+        doubts.add_hardware(report, summary["hardware"])
+        report.appendix.append(methods.edition_methods(summary))
+        if probes := [
+            f"{listing(names)} in {track}" for track in self.specs if (names := self.competing_probes(track))
+        ]:
+            text = f"These helped to choose the formulas on which they compete: {'; '.join(probes)}."
+            report.notices.append(Notice(text, "#sets", grave=False))
+        if again := [name for name, spec in self.specs.items() if spec.get("reruns")]:
+            report.notices.append(
+                Notice(f"Reruns replaced earlier measurements in {listing(again)}.", "#methods", grave=False)
+            )
+        return report
+
+    def track(self, name: str) -> Track:
+        spec, contest = self.specs[name], self.contests[name]
+        kind, read = spec["kind"], partial(self.read, "tracks", name)
+        described = methods.describe(contest.runs, spec["limits"], "order" if kind == "preprocessing" else "solver")
+        description = ", ".join(filter(None, [f"Set {spec['set']}", described]))
+        entrants = [*spec.get("solvers", []), *(spec.get("letters") or {}).values()]
+        details = pd.DataFrame()
+        if kind == "preprocessing":
+            details, own = read("calls"), read("chains")
+            track = contest.track(description)
+            if len(own):
+                self.chains[name] = own
+                track.sections = preprocessing.chain_sections(contest, own, details, spec.get("letters") or {})
+                track.sections.append(Section("families", "By family", [solving.family_table(contest)]))
+                track.explorers[0].title = "Chains"
+        elif kind == "preprocessor":
+            details = read("calls")
+            entrants += sorted(set(column(details, "tool", "")))
+            track = certainty.full_track(contest, description, preprocessing.preprocessor_sections(contest, details))
+        else:
+            details = read("certificates") if kind == "certification" else details
+            track = certainty.full_track(
+                contest, description, [*experiments.certification(details), *self.special(name)]
+            )
+        if len(details):
+            what = "certificates" if kind == "certification" else "calls"
+            track.explorers.append(Explorer(f"{what}-{track.slug}", what.capitalize(), details))
+        track.sections.append(methods.roster(entrants, self.summary["tools"]))
+        return track
+
+    def special(self, name: str) -> list[Section]:
+        spec, contest = self.specs[name], self.contests[name]
+        sections = []
+        if original := spec.get("original_set"):
+            table = chains.combined(contest.runs, self.read("tracks", name, "preprocessed"), contest.tools)
+            self.combined[original, name] = table
+            sections.append(preprocessing.combined_section(contest, table, original))
+        if len(contest.runs):
+            formulas = self.sets[spec["set"]]
+            sections += experiments.crafted(contest) if spec["kind"] == "crafted" else []
+            sections += experiments.samples(contest, formulas, spec.get("pseudonyms", False))
+            sections += experiments.sweep(contest, formulas)
+        return sections
+
+    def set_section(self) -> Section:
+        runs: dict[str, list[pd.DataFrame]] = {}
+        for name, spec in self.specs.items():
+            if len(own := self.contests[name].runs):
+                trusted = own[~own["solver"].isin(own.loc[own["verdict"] == "wrong", "solver"])]
+                runs.setdefault(spec["set"], []).append(trusted[["formula", "status", "answer", "verdict"]])
+        return methods.set_section(
+            self.summary["sets"], self.sets, {name: pd.concat(own) for name, own in runs.items()}
+        )
+
+    def competing_probes(self, track: str) -> list[str]:
+        probes, waiting = set(), [self.specs[track]["set"]]
+        while waiting:
+            definition = self.summary["sets"].get(waiting.pop(), {})
+            probes.update(definition.get("probes", []))
+            waiting += definition.get("parents", [])
+        contest = self.contests[track]
+        ranked = contest.runs[column(contest.runs, "solver", "").isin(contest.ranked)]
+        return sorted(probes & set(column(ranked, "base_solver" if "base_solver" in ranked else "solver", "")))
+
+    def formats_side_by_side(self) -> list[Table | Figure]:
+        """For each family that solving tracks have in several formats, its web in the first track of each."""
+        found: dict[str, dict[str, pd.DataFrame]] = {}
+        for name, contest in self.contests.items():
+            if self.specs[name]["kind"] in ("solving", "crafted") and len(contest.solvers) > 1:
+                formulas = self.sets[self.specs[name]["set"]]
+                used = formulas[formulas["formula"].isin(contest.runs["formula"])]
+                formats = used[["family", "format"]].drop_duplicates().drop_duplicates("family", keep=False)
+                rows = solving.webs(contest)
+                for family, form in formats.to_numpy():
+                    title = f"{style.label(name, 18)} ({form.upper()})"
+                    found.setdefault(family, {}).setdefault(
+                        form, rows[rows["family"] == family].assign(panel=form, title=title)
+                    )
+        figures: list[Table | Figure] = []
+        for family, webs in sorted(found.items()):
+            if len(webs) > 1:
+                rows = pd.concat(webs.values())
+                styles = {name: next(iter(self.contests.values())).all_styles[name] for name in rows["solver"]}
+                draw = partial(plots.spiders, webs=rows, styles=styles, across=3)
+                figures.append(Figure(f"formats-{slug(family)}", f"{family} in each format", draw, solving.SPIDER_NOTE))
+        return figures

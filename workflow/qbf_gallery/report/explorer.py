@@ -1,0 +1,108 @@
+"""The data behind an explorer page. Pages opened from disk may not fetch, so data and logs come as scripts."""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qbf_gallery.analysis import comparison
+from qbf_gallery.analysis.scores import column
+from qbf_gallery.report.model import Explorer
+from qbf_gallery.report.tabular import heading
+
+LOGS_PER_FILE = 250
+LOG_CHARACTERS = 8000
+_FILTERS = (
+    "track",
+    "solver",
+    "tool",
+    "order",
+    "certifier",
+    "family",
+    "status",
+    "answer",
+    "verdict",
+    "failure",
+    "remeasured",
+)
+_LISTED = (
+    "formula",
+    "track",
+    "solver",
+    "tool",
+    "order",
+    "round",
+    "certifier",
+    "status",
+    "answer",
+    "verdict",
+    "certified",
+)
+_LISTED_LAST = ("failure", "wall_s", "certify_s", "memory_mib")
+_LISTED_IF_VARIED = ("repetition", "time_limit", "memory_limit_mib")
+
+
+def scripts(explorer: Explorer, read_log: Callable[[str], str] | None) -> Iterator[tuple[str, bytes]]:
+    """The explorer's files, by name."""
+    rows = explorer.rows if read_log else explorer.rows.drop(columns="log", errors="ignore")
+    varied = [name for name in _LISTED_IF_VARIED if name in rows and rows[name].nunique() > 1]
+    columns = {str(name): _column(str(name), values) for name, values in rows.items()}
+    said = [name for name, own in columns.items() if own.get("texts") not in ([], [""])]
+    data = {
+        "count": len(rows),
+        "columns": [columns[name] for name in said],
+        "listed": [name for name in (*_LISTED, *varied, *_LISTED_LAST) if name in said],
+        "filters": [name for name in _FILTERS if name in said and len(columns[name].get("texts", [])) > 1],
+        "logsPerFile": LOGS_PER_FILE,
+        "comparison": _comparison(rows) if explorer.compare else None,
+    }
+    yield "data.js", _call("explore", data)
+    if read_log and "log" in said:
+        refs = columns["log"]["texts"]
+        for number, start in enumerate(range(0, len(refs), LOGS_PER_FILE)):
+            logs = [_clip(read_log(ref)) if ref else "" for ref in refs[start : start + LOGS_PER_FILE]]
+            yield f"logs-{number}.js", _call("receiveLogs", number, logs)
+
+
+def _column(name: str, values: pd.Series) -> dict[str, Any]:
+    described = {"name": name, "heading": heading(name)}
+    if pd.api.types.is_bool_dtype(values):
+        values = values.map({True: "yes", False: "no"})
+    if pd.api.types.is_numeric_dtype(values) and values.notna().any():
+        return described | {"numbers": _json(values.astype(float), 4)}
+    codes, texts = pd.factorize(values.astype(object).fillna("").astype(str), sort=True)
+    return described | {"texts": texts.tolist(), "codes": _json(pd.Series(codes))}
+
+
+def _comparison(runs: pd.DataFrame) -> dict[str, Any]:
+    tests = comparison.paired_tests(runs)
+    formulas, solvers, seconds, solved = comparison.cells(runs)
+    return {
+        "formulas": formulas.tolist(),
+        "solvers": solvers.tolist(),
+        "seconds": [_json(pd.Series(own), 4) for own in seconds.T],
+        "solved": [_json(pd.Series(own), 4) for own in solved.T],
+        "limit": float(np.fmax.reduce(column(runs, "time_limit", np.nan), initial=0)),
+        "tests": tests.to_json(orient="records", double_precision=6),
+        "shortest": comparison.SHORTEST_S,
+        "noiseRatio": comparison.NOISE_RATIO,
+        "noiseSeconds": comparison.NOISE_S,
+    }
+
+
+def _json(values: pd.Series, digits: int = 0) -> str:
+    """An array as JSON text, which is quicker to write and for a browser to parse than a literal."""
+    return values.to_json(orient="records", double_precision=digits)
+
+
+def _clip(log: str) -> str:
+    if len(log) <= LOG_CHARACTERS:
+        return log
+    half = LOG_CHARACTERS // 2
+    return f"{log[:half]}\n[{len(log) - 2 * half:,} characters left out; `qbf-gallery log` prints them]\n{log[-half:]}"
+
+
+def _call(function: str, *arguments: Any) -> bytes:
+    return f"{function}({json.dumps(arguments, separators=(',', ':'))[1:-1]});\n".encode()

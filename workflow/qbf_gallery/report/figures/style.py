@@ -1,0 +1,86 @@
+"""The look of solvers and of axes, the same in every figure."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from qbf_gallery.analysis.scores import VBS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+    from matplotlib.figure import Figure
+
+Styles = Mapping[str, int]
+
+# From the Okabe-Ito and Tol palettes, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#332288", "#E69F00", "#56B4E9", "#882255")
+# Filled and hollow, these give 30 solvers a shape each, so that grey print needs no colour.
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<", ">", "p", "d", (4, 1, 0), (6, 1, 0), (3, 1, 0))
+DASHES = ("-", (0, (5, 1.5)), (0, (5, 1.2, 1, 1.2)))
+INK, GREY, PALE = "#1a1a1a", "#777777", "#dddddd"
+LONGEST_LABEL = 34
+
+
+def assign(tracks: Iterable[Iterable[str]]) -> dict[str, int]:
+    """Number the solvers in the order of the tracks, so that a style never depends on results."""
+    names = dict.fromkeys(name for solvers in tracks for name in sorted(solvers))
+    return {name: number for number, name in enumerate(names)}
+
+
+def look(styles: Styles, name: str) -> dict[str, Any]:
+    """Keywords for `plot`."""
+    if name == VBS and name not in styles:
+        return {"color": INK, "linestyle": (0, (1, 1.2)), "linewidth": 1.5}
+    number = styles[name]
+    colour, marker = COLOURS[number % len(COLOURS)], MARKERS[number % len(MARKERS)]
+    return {
+        "color": colour,
+        "linestyle": DASHES[number // len(COLOURS) % len(DASHES)],
+        "marker": marker,
+        "markersize": 6.5 if marker == "*" or isinstance(marker, tuple) else 4.5,
+        "markerfacecolor": "white" if number // len(MARKERS) % 2 else colour,
+    }
+
+
+def point(styles: Styles, name: str) -> dict[str, Any]:
+    return look(styles, name) | {"linestyle": "none"}
+
+
+def label(name: str, longest: int = LONGEST_LABEL) -> str:
+    """A name that fits a figure and that XML can hold."""
+    text = "".join(char if char.isprintable() else " " for char in name)
+    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[-(longest // 2 - 1) :]}"
+
+
+def panels(figure: Figure, width: float, height: float, count: int = 1, gap: float = 0.6) -> list[Axes]:
+    """Axes of this size in inches, side by side. Labels lie outside the figure, and are taken in when it is saved."""
+    whole = count * width + (count - 1) * gap
+    figure.set_size_inches(whole, height)
+    return [figure.add_axes((i * (width + gap) / whole, 0, width / whole, 1)) for i in range(count)]
+
+
+def log_axis(axis: Axis, low: float, high: float) -> None:
+    """A logarithmic axis with plain numbers."""
+    axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
+    digits = (1,) if high / low > 200 else (1, 2, 5)
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    ticks = [tick for power in powers for digit in digits if low <= (tick := digit * 10.0**power) <= high]
+    axis.set_ticks(ticks, [f"{tick:,g}" for tick in ticks])
+    axis.set_ticks([], minor=True)
+    axis.axes.set(**{f"{axis.axis_name}lim": (low, high)})  # type: ignore[attr-defined]
+
+
+def whole_ticks(axes: Axes, axis: Any) -> None:
+    axes.locator_params(axis=axis, integer=True, nbins=6, steps=[1, 2, 5, 10], min_n_ticks=1)
+
+
+def legend_beside(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
+    axes.legend(handles, names, loc="upper left", bbox_to_anchor=(1.02, 1), ncols=math.ceil(len(names) / 36))
+
+
+def rows_height(rows: int, least: float) -> float:
+    """Room for one line of text per row."""
+    return max(least, 0.145 * rows)

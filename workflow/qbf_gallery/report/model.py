@@ -1,0 +1,112 @@
+"""What a report is made of, before anything is written."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import pandas as pd
+
+from qbf_gallery import files
+
+
+def slug(name: str) -> str:
+    """A file name for any name. Different names stay different, also where letter case does not count."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", name):
+        return name
+    return f"{re.sub(r'[^a-z0-9_]+', '-', name.lower())[:40].strip('-') or 'x'}-{files.fingerprint(name)[:6]}"
+
+
+def plural(count: float, noun: str, nouns: str = "") -> str:
+    return f"{count:,.10g} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def listing(names: Any, most: int = 6) -> str:
+    """Names as words in a sentence."""
+    names = list(names)
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} others"]
+    return " and ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else "".join(names)
+
+
+@dataclass
+class Table:
+    name: str  # of its files
+    title: str
+    frame: pd.DataFrame  # what the CSV holds
+    note: str = ""
+    shown: pd.DataFrame | None = None  # what the page and LaTeX hold, if that is laid out differently
+    labels: int | None = None  # how many columns have our headings; the later ones are headed by users' names
+    total: bool = False  # the last row sums up the others
+    marked: pd.DataFrame | None = None  # cells to set in bold, shaped like the last columns
+    links: dict[str, list[str]] = field(default_factory=dict)  # column -> one address per row
+    folded: bool = False
+    headline: bool = False  # also on the front page
+
+
+@dataclass
+class Figure:
+    name: str
+    title: str
+    draw: partial[None]  # takes a matplotlib figure; every other input is a keyword, so that it can be hashed
+    note: str = ""
+    headline: bool = False
+
+
+@dataclass
+class Section:
+    name: str
+    title: str
+    blocks: list[Table | Figure]
+    intro: str = ""
+
+
+@dataclass
+class Explorer:
+    """A page on which rows can be filtered and sorted, each leading to its log."""
+
+    name: str
+    title: str
+    rows: pd.DataFrame
+    compare: bool = False
+
+    def link(self, **filters: str) -> str:
+        query = urlencode({key: value for key, value in filters.items() if value}, errors="replace", quote_via=quote)
+        return f"{self.name}.html#{query}".removesuffix("#")
+
+
+@dataclass
+class Track:
+    name: str
+    description: str
+    runs: pd.DataFrame
+    ranking: pd.DataFrame
+    sections: list[Section] = field(default_factory=list)
+    explorers: list[Explorer] = field(default_factory=list)
+    certainty: str = ""  # one sentence on how sure first place is
+
+    @property
+    def slug(self) -> str:
+        return slug(self.name)
+
+
+@dataclass
+class Notice:
+    """Something that casts doubt on the winners or, if not `grave`, that a careful reader should know."""
+
+    text: str
+    link: str = ""
+    grave: bool = True
+
+
+@dataclass
+class Report:
+    name: str
+    tracks: list[Track]
+    notices: list[Notice]
+    doubts: list[Section]  # before the tracks
+    appendix: list[Section]  # after them
+    explorers: list[Explorer] = field(default_factory=list)

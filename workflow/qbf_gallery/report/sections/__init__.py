@@ -1,0 +1,1 @@
+"""The contents of the report: analyses turned into titled tables and figures."""
