@@ -84,7 +84,8 @@ def test_reasons_give_the_facts_and_the_quota_that_binds():
         "not selected: easy, true, solved by 3 of 3 probes, tells them apart; took 2 of the 10 like it in its family; "
         "family a is at its maximum of 2",
         "selected: medium, false, solved by 2 of 3 probes, tells them apart; took 6 of the 10 like it in its family",
-        "not selected: medium, false, solved by 2 of 3 probes, tells them apart; took 6 of the 10 like it in its family",
+        "not selected: medium, false, solved by 2 of 3 probes, tells them apart; "
+        "took 6 of the 10 like it in its family",
     }
 
 

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qbf_gallery.formulas.cnf import Cnf
-
-Prefix = list[tuple[Literal["a", "e"], Iterable[int]]]
+from qbf_gallery.generators.prefix import Prefix
 
 
 def span(first: int, last: int) -> range:

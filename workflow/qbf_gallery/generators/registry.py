@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from qbf_gallery.errors import InputError
-from qbf_gallery.generators.instance import Answer, Instance
+from qbf_gallery.generators.instance import Answer, Instance, Request
 
 if TYPE_CHECKING:
     from qbf_gallery.generators.parameters import Parameters
@@ -47,6 +47,9 @@ class Generator:
     @property
     def family(self) -> str:
         return f"{self.name} (reconstructed)" if self.reconstructed else self.name
+
+    def parameters(self) -> "type[Parameters]":
+        return resolve_name(f"{__package__}.{self.model}")
 
 
 def _crafted(name: str, answer: Answer, largest: int, summary: str, **more: Any) -> Generator:
@@ -106,7 +109,7 @@ GENERATORS = {
         Generator(
             "domino",
             "does the first player win linear domino? size = cells",
-            range(2, 1_001),
+            range(2, 301),
             "domino:make",
             "parameters:Parameters",
             format="qcir",
@@ -176,7 +179,7 @@ def _checked(
             raise InputError(f"{name} takes no parameters, but was given {', '.join(parameters)}")
         return None
     try:
-        parsed: Parameters = resolve_name(f"{__package__}.{generator.model}").parse(parameters)
+        parsed = generator.parameters().parse(parameters)
         parsed.check_sizes(min(sizes), max(sizes))
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
@@ -190,10 +193,11 @@ def _one(
     if parameters is None:
         from qbf_gallery.formulas.writing import to_bytes
 
-        made = Instance(to_bytes(make(size)), generator.answer)
+        comment = f"c {generator.family}: may differ from the QBF Gallery's file\n" if generator.reconstructed else ""
+        made = Instance(comment.encode() + to_bytes(make(size)), generator.answer)
     else:
         rng = random.Random(f"{seed} {generator.name} {parameters.identity()} {size} {index}")
-        made = make(size, parameters, rng, format) if generator.other_formats else make(size, parameters, rng)
+        made = make(Request(size, index, rng, format), parameters)
     label = "-reconstructed" if generator.reconstructed else ""
     number = f"-{index:03}" if generator.random else ""
     name = f"{generator.name}{label}-{size:03}{number}.{format}"
