@@ -87,10 +87,15 @@ class Starter:
             raise Interrupted(outcome)
         return outcome
 
-    def _blame_surroundings(self, program: Program, measured: Measurement) -> None:
+    def check_disk(self, measured: Measurement) -> None:
+        """A run that failed for want of disk space is not the tool's failure."""
         disk = os.statvfs(self.supervisor.folder.parent)
-        if disk.f_bavail * disk.f_frsize < 1 << 20 or b"Disk quota exceeded" in measured.stderr:
-            raise GalleryError(f"the disk of {self.supervisor.folder.parent} is full; free it, or set TMPDIR")
+        said = re.search(rb"Disk quota exceeded|No space left on device", measured.stderr)
+        if said or disk.f_bavail * disk.f_frsize < 1 << 20:
+            raise GalleryError(f"the disk of {self.supervisor.folder.parent.parent} is full; free it, or set TMPDIR")
+
+    def _blame_surroundings(self, program: Program, measured: Measurement) -> None:
+        self.check_disk(measured)
         if measured.exit_code in (126, 127) and re.search(
             rb"not found|No such file|Permission denied|cannot execute|shared libraries", measured.stderr
         ):

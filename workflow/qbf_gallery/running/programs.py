@@ -1,6 +1,7 @@
 """A tool made ready to start: absolute paths, and the identity under which its runs are stored."""
 
 import dataclasses
+import functools
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from qbf_gallery.files import file_hash, fingerprint
 
 # The formats that a formula can be converted to, best first.
 CONVERSIONS = {"qdimacs": ("qcir", "dqdimacs", "smt2"), "qcir": ("qdimacs", "dqdimacs", "smt2"), "dqdimacs": ("smt2",)}
+OUR_CERTIFIER = "qbf-gallery"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,11 @@ class Program:
     def from_json(cls, value: dict[str, Any]) -> "Program":
         return cls(**{**value, "parts": [cls.from_json(part) for part in value["parts"]]})
 
+    def activated(self, activation: dict[str, dict[str, str]]) -> "Program":
+        """With the variables that activating its conda environment sets."""
+        variables = {**activation.get(self.environment, {}), **self.variables}
+        return dataclasses.replace(self, variables=variables, parts=[part.activated(activation) for part in self.parts])
+
     def mentions(self, placeholder: str) -> bool:
         return any(f"{{{placeholder}}}" in word for word in self.argv)
 
@@ -50,9 +57,20 @@ class Program:
         return [leaf for part in self.parts for leaf in part.leaves()] if self.parts else [self]
 
 
-def converter(target: str) -> Program:
-    """The number is raised when an encoding changes, so that formulas are converted again."""
-    return Program(f"to {target}", fingerprint("converter", target, 1), "converter", [], settings={"target": target})
+@functools.cache
+def converter(**settings: Any) -> Program:
+    """Converts to a `target` format, or scrambles with a `seed`. The number is raised when an encoding changes."""
+    return Program("conversion", fingerprint("converter", settings, 1), "converter", [], settings=settings)
+
+
+def certification(parts: list[Program], mode: str, seconds: float, memory: int, trace_mib: int, keep: bool) -> Program:
+    """The first part solves. The rest are outside certifiers or, for partial certificates, the solver that checks."""
+    settings = {"mode": mode, "time": seconds, "memory": memory, "trace_mib": trace_mib, "keep_traces": keep}
+    identity = fingerprint("certification", [part.identity for part in parts], settings, 1)
+    solver = parts[0]
+    return Program(
+        solver.name, identity, "certification", solver.formats, told=solver.told, parts=parts, settings=settings
+    )
 
 
 class ChangeWatch:

@@ -78,7 +78,8 @@ class Resolver:
         rest = (1 - sum(given)) / max(len(parts) - len(given), 1)
         shares = [stage.share or rest for stage in tool.stages]
         identity = fingerprint("stages", [(part.identity, part.formats) for part in parts], shares)
-        return Program(name, identity, "stages", parts[0].formats, told=True, parts=parts, settings={"shares": shares})
+        formats = [given for given in parts[0].formats if all(part.format_for(given) for part in parts)]
+        return Program(name, identity, "stages", formats, told=True, parts=parts, settings={"shares": shares})
 
     def _executable(self, name: str, word: str, environment: Path | None) -> tuple[Path, bool]:
         """Its path, and whether it is the user's own rather than the environment's."""

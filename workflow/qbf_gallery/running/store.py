@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from qbf_gallery.errors import GalleryError, InputError
-from qbf_gallery.files import read_json, write_json
+from qbf_gallery.files import fingerprint, read_json, write_json
 from qbf_gallery.running.objects import Objects
 from qbf_gallery.running.programs import Program
 
@@ -67,6 +67,9 @@ class Record(NamedTuple):
             return self
         if self.time <= limit:
             return self if self.time == limit else None
+        return self.timed_out(limit)
+
+    def timed_out(self, limit: float) -> "Record":
         return self._replace(
             status="timeout",
             answer="",
@@ -89,6 +92,13 @@ class Runs:
         records.append(record)
         if len(records) > 1:
             records.sort(key=lambda other: (other.at, other.log))
+
+    def remove(self, record: Record) -> None:
+        pair = record.tool, record.input
+        self.by_pair[pair] = [other for other in self.by_pair[pair] if other.log != record.log]
+
+    def __iter__(self) -> Iterator[Record]:
+        return (record for records in self.by_pair.values() for record in records)
 
     def find(self, call: Call) -> Record | None:
         """The earliest record that answers the call, so that later runs never change a result."""
@@ -119,11 +129,26 @@ class Store:
         return sorted((self.folder / "runs").glob(f"{prefix}*.jsonl"))
 
     def runs(self, prefix: str = "") -> Runs:
-        runs = Runs()
+        records: list[Record] = []
+        retracted: set[str] = set()
+        texts: dict[str, str] = {}
         for journal in self.journals(prefix):
-            for record in read_journal(journal):
+            for entry in _entries(journal):
+                if "retract" in entry:
+                    retracted.add(entry["retract"])
+                    continue
+                for name in ("tool", "input", "status", "answer", "cpu_model"):  # each text is kept once
+                    entry[name] = texts.setdefault(entry[name], entry[name])
+                records.append(Record(**entry))
+        runs = Runs()
+        for record in records:
+            if record.log not in retracted:
                 runs.add(record)
         return runs
+
+    def signature(self) -> str:
+        """Changes with every run and rerun."""
+        return fingerprint([(path.name, path.stat().st_size) for path in self.journals()], self.reruns())
 
     def log(self, reference: str) -> str:
         match = re.fullmatch(r"([\w-]+):(\d+):(\d+)", reference)
@@ -160,22 +185,20 @@ class Store:
             )
 
     def notes(self, kind: str) -> list[Any]:
-        """Small facts that outlive a session: `strikes` against runs, and files `written` by tools."""
+        """Small facts that any job may add, such as the files `written` by tools."""
         return [read_json(path) for path in sorted((self.folder / kind).glob("[!.]*.json"))]
 
     def add_note(self, kind: str, value: Any) -> None:
         write_json(self.folder / kind / f"{os.urandom(8).hex()}.json", value)
 
 
-def read_journal(path: Path) -> list[Record]:
+def _entries(path: Path) -> list[dict[str, Any]]:
     """A line that a crash has torn loses its own run and no other."""
     lines = path.read_bytes().split(b"\n")[:-1]
     try:
-        entries = json.loads(b"[" + b",".join(lines) + b"]")
+        return json.loads(b"[" + b",".join(lines) + b"]")
     except ValueError:
-        entries = list(_intact(lines))
-    retracted = {entry["retract"] for entry in entries if "retract" in entry}
-    return [Record(**entry) for entry in entries if "retract" not in entry and entry["log"] not in retracted]
+        return list(_intact(lines))
 
 
 def _intact(lines: list[bytes]) -> Iterator[Any]:

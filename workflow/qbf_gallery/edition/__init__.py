@@ -1,0 +1,1 @@
+"""The edition file: its model, and its validation."""

@@ -1,0 +1,85 @@
+"""An edition: tools, sets and tracks. config/README.md explains each key."""
+
+import functools
+from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import Field
+
+from qbf_gallery.edition.sets import SetDefinition
+from qbf_gallery.edition.tracks import TrackDefinition
+from qbf_gallery.edition.values import Answer, Limits, Mebibytes, Name
+from qbf_gallery.running.tools import Model, Names, Tool, catalogue
+
+PROOF_COMMANDS = ("trace", "certificate", "partial")
+
+
+class Disputes(Limits):
+    formulas: Annotated[int, Field(ge=0)] = 100
+
+
+class Ruling(Model):
+    formula: str
+    set: str | None = None
+    answer: Answer
+    reason: Annotated[str, Field(min_length=1)]
+
+
+class Citation(Model):
+    title: str = ""
+    authors: Names = []
+    doi: str = ""
+    url: str = ""
+
+
+class Edition(Model):
+    name: Name
+    seed: int = 1
+    limits: Limits = Limits()
+    scratch: Mebibytes = 10240
+    mixed_hardware: bool = False
+    tools: dict[str, Tool] = {}
+    sets: Annotated[dict[Name, SetDefinition], Field(min_length=1)]
+    tracks: dict[Name, TrackDefinition] = {}
+    disputes: Disputes = Disputes()
+    rulings: list[Ruling] = []
+    citation: Citation = Citation()
+
+    @functools.cached_property
+    def all_tools(self) -> dict[str, Tool]:
+        """The catalogue, and the edition's own tools with what they inherit."""
+        return {**catalogue(), **{name: self._inherited(name) for name in self.tools}}
+
+    def _inherited(self, name: str) -> Tool:
+        tool = self.tools.get(name)
+        if tool is None:
+            return catalogue()[name]
+        if tool.parent and tool.parent != name:
+            return tool.inheriting(self._inherited(tool.parent), tool.parent)
+        amends = name in catalogue() and (tool.parent or not (tool.command or tool.stages))
+        return tool.inheriting(catalogue()[name], name) if amends else tool
+
+    def ancestry(self, sets: Iterable[str]) -> list[str]:
+        """These sets and all that they come from, parents first."""
+        found: dict[str, None] = {}
+        for name in sets:
+            found |= dict.fromkeys([*self.ancestry(self.sets[name].parents), name])
+        return list(found)
+
+    def proof_command(self, solver: str) -> str:
+        """The key of the command with which a solver enters certification tracks."""
+        return next((key for key in PROOF_COMMANDS if getattr(self.all_tools[solver], key)), "")
+
+    def commands(self, tracks: Iterable[str], sets: Iterable[str] = ()) -> list[tuple[str, str]]:
+        """Each tool that these tracks and sets start, with the key of its command."""
+        chosen = [self.tracks[name] for name in tracks]
+        plain = [tool for name in self.ancestry([*sets, *(t.set for t in chosen)]) for tool in self.sets[name].tools()]
+        proving: list[tuple[str, str]] = []
+        for track in chosen:
+            plain += [*track.tools.values(), *track.preprocessors, *track.certifiers]
+            if track.kind == "certification":
+                proving += [(name, self.proof_command(name)) for name in track.solvers]
+                plain += [track.checker] if "partial" in map(self.proof_command, track.solvers) else []
+            else:
+                plain += track.solvers
+        return list(dict.fromkeys([*((name, "command") for name in plain), *proving]))

@@ -1,0 +1,139 @@
+"""Check that what an edition names exists, and fits where it is used."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from qbf_gallery.edition.model import Edition
+from qbf_gallery.edition.sets import SetDefinition
+from qbf_gallery.edition.tracks import TrackDefinition
+from qbf_gallery.errors import InputError
+from qbf_gallery.generators import registry
+from qbf_gallery.running.tools import Tool, catalogue
+
+Place = tuple[str | int, ...]
+
+# Each track is a rule too, and so cannot have one of these names.
+RULES = (
+    *("all", "read_set", "try_tool", "plan_runs", "convert_formulas", "probe_formulas", "preprocess_formulas"),
+    *("solve_formulas", "certify_answers", "settle_disputes", "judge", "write_report", "archive"),
+)
+
+
+class Mistake(Exception):
+    def __init__(self, place: Place, message: str) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown word."""
+    names = {name.lower(): name for name in known}
+    for match in difflib.get_close_matches(word.lower(), names, 1):
+        return f"; did you mean '{names[match]}'?"
+    return f"; choose from {', '.join(names.values())}" if 0 < len(names) <= 25 else ""
+
+
+def check(edition: Edition) -> None:
+    known = {**catalogue(), **edition.tools}
+    for name, tool in edition.tools.items():
+        _exist(("tools", name, "from"), [tool.parent] if tool.parent else [], known, "tool")
+        _exist(("tools", name, "stages"), [stage.tool for stage in tool.stages], known, "tool")
+    _acyclic("tools", {n: [t.parent] if t.parent and t.parent != n else [] for n, t in edition.tools.items()})
+    for name in edition.tools:
+        _check_tool(("tools", name), edition.all_tools[name], edition.all_tools)
+    for name, definition in edition.sets.items():
+        _exist(("sets", name, "from"), definition.parents, edition.sets, "set")
+        _check_set(("sets", name), definition, edition)
+    _acyclic("sets", {name: definition.parents for name, definition in edition.sets.items()})
+    for name, track in edition.tracks.items():
+        if name in RULES:
+            raise Mistake(("tracks", name), f"'{name}' is a stage of the workflow; give the track another name")
+        _check_track(("tracks", name), track, edition)
+    for index, ruling in enumerate(edition.rulings):
+        _exist(("rulings", index, "set"), [ruling.set] if ruling.set else [], edition.sets, "set")
+
+
+def _exist(place: Place, names: list[str], known: Mapping[str, object], what: str) -> None:
+    for name, count in Counter(names).items():
+        if name not in known:
+            raise Mistake(place, f"there is no {what} '{name}'{nearest(name, known)}")
+        if count > 1 and place[-1] not in ("stages", "tools"):
+            raise Mistake(place, f"'{name}' is listed twice")
+
+
+def _acyclic(section: str, parents: Mapping[str, list[str]]) -> None:
+    def visit(path: list[str]) -> None:
+        for parent in parents.get(path[-1], ()):
+            if parent in path or len(path) > 50:
+                raise Mistake((section, path[0], "from"), f"it comes from itself: {' <- '.join([*path, parent])}")
+            visit([*path, parent])
+
+    for name in parents:
+        visit([name])
+
+
+def _roles(place: Place, names: Iterable[str], role: str, edition: Edition) -> None:
+    _exist(place, list(names), edition.all_tools, "tool")
+    for name in names:
+        if (actual := edition.all_tools[name].role) != role:
+            raise Mistake(place, f"'{name}' has the role {actual}, and a {role} is needed here")
+
+
+def _check_tool(place: Place, tool: Tool, tools: Mapping[str, Tool]) -> None:
+    if place[-1] == "VBS" or not str(place[-1]).strip():
+        raise Mistake(place, "a tool needs a name, and VBS stands for the virtual best solver")
+    if bool(tool.command) == bool(tool.stages):
+        hint = nearest(str(place[-1]), catalogue()) if not tool.command else ""
+        raise Mistake(place, f"give either `command` or `stages`, or amend a tool of the catalogue{hint}")
+    if tool.exit_codes.sat == tool.exit_codes.unsat:
+        raise Mistake((*place, "exit_codes"), "sat and unsat have the same code")
+    allowed = {"preprocessor": {"output"}, "certifier": {"trace", "certificate"}}.get(tool.role, set())
+    for word in {"output", "trace", "certificate"} - allowed:
+        if any(f"{{{word}}}" in part for part in (*tool.command, *tool.args)):
+            raise Mistake((*place, "command"), f"{{{word}}} has no meaning for the role {tool.role}")
+    if tool.stages:
+        parts = [tools[stage.tool] for stage in tool.stages]
+        if tool.role != "solver" or parts[-1].role != "solver" or any(p.stages or p.role == "certifier" for p in parts):
+            raise Mistake((*place, "stages"), "stages are plain preprocessors and solvers, and the last is a solver")
+        shares = [stage.share for stage in tool.stages if stage.share]
+        if sum(shares) > (1 + 1e-9 if len(shares) == len(parts) else 1 - 1e-9):
+            raise Mistake((*place, "stages"), "the shares add up to more than there is")
+
+
+def _check_letters(place: Place, key: str, letters: Mapping[str, str], orders: list[str], edition: Edition) -> None:
+    _roles((*place, "tools"), list(letters.values()), "preprocessor", edition)
+    for order in orders:
+        for letter in sorted(set(order) - set(letters)):
+            raise Mistake((*place, key), f"'{letter}' of {order} is not among the letters of `tools`")
+        if order == "VBS":
+            raise Mistake((*place, key), "VBS stands for the virtual best solver; use other letters")
+
+
+def _check_set(place: Place, definition: SetDefinition, edition: Edition) -> None:
+    for family in definition.generate:
+        try:
+            registry.validate(family, definition.sizes or [], definition.parameters, definition.count)
+        except InputError as error:
+            raise Mistake((*place, "generate"), str(error)) from None
+    _roles((*place, "select" if definition.select else "drop_trivial"), definition.probes(), "solver", edition)
+    if step := definition.preprocess:
+        _check_letters((*place, "preprocess"), "order", step.tools, [step.order], edition)
+
+
+def _check_track(place: Place, track: TrackDefinition, edition: Edition) -> None:
+    _exist((*place, "set"), [track.set], edition.sets, "set")
+    _roles((*place, "solvers"), track.solvers, "solver", edition)
+    _roles((*place, "preprocessors"), track.preprocessors, "preprocessor", edition)
+    _roles((*place, "certifiers"), track.certifiers, "certifier", edition)
+    _roles((*place, "checker"), [track.checker], "solver", edition)
+    _check_letters(place, "orders", track.tools, track.all_orders(), edition)
+    if track.kind == "certification":
+        for name in (name for name in track.solvers if not edition.proof_command(name)):
+            raise Mistake((*place, "solvers"), f"'{name}' has no `trace`, `certificate` or `partial` command")
+    entries = [edition.all_tools[name] for name in track.solvers]
+    for author, count in Counter(tool.author for tool in entries if tool.author and tool.competing).items():
+        if track.max_per_author and count > track.max_per_author:
+            raise Mistake(
+                (*place, "solvers"), f"{author} has {count} entries, and `max_per_author` is {track.max_per_author}"
+            )

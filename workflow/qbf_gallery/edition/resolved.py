@@ -1,0 +1,99 @@
+"""An edition with its tools found and its sources listed. Jobs work from this, so later edits cannot disturb them."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from qbf_gallery import __version__
+from qbf_gallery.certificates.tracing import depqbf_trace_options
+from qbf_gallery.edition.loading import load, validated
+from qbf_gallery.edition.model import Edition
+from qbf_gallery.edition.sources import source_signature
+from qbf_gallery.errors import GalleryError, InputError
+from qbf_gallery.running import environments
+from qbf_gallery.running.programs import Program
+from qbf_gallery.running.resolving import Resolver
+from qbf_gallery.running.store import Store
+from qbf_gallery.running.tools import Tool, catalogue
+
+
+def results_folder(name: str) -> Path:
+    return Path("results", name)
+
+
+@dataclass(frozen=True)
+class Resolved:
+    edition: Edition
+    folder: Path
+    """Paths in the edition start here."""
+    programs: dict[tuple[str, str], Program]
+    """By tool, and the key of its command."""
+    settler: Program | None
+    """The DepQBF whose traces settle disputes."""
+    sources: dict[str, str]
+    """For each set that is read or generated, a signature that changes with its formulas."""
+    version: str = __version__
+
+    def program(self, name: str, key: str = "command") -> Program:
+        return self.programs[name, key]
+
+    def to_json(self) -> dict[str, Any]:
+        edition = self.edition
+        tools = {name: edition.all_tools[name] for name in (*edition.tools, *self.used_tools())}
+        return {
+            "edition": edition.model_dump(by_alias=True, exclude_unset=True),
+            "tools": {name: tool.model_dump(by_alias=True, exclude_defaults=True) for name, tool in tools.items()},
+            "folder": str(self.folder),
+            "programs": [[name, key, program.to_json()] for (name, key), program in self.programs.items()],
+            "settler": self.settler and self.settler.to_json(),
+            "sources": self.sources,
+            "version": self.version,
+        }
+
+    @classmethod
+    def from_json(cls, value: dict[str, Any]) -> "Resolved":
+        """The tools are those on record, whatever the catalogue says by now."""
+        return cls(
+            validated({**value["edition"], "tools": value["tools"]}, ""),
+            Path(value["folder"]),
+            {(name, key): Program.from_json(program) for name, key, program in value["programs"]},
+            value["settler"] and Program.from_json(value["settler"]),
+            value["sources"],
+            value["version"],
+        )
+
+    def used_tools(self) -> list[str]:
+        return list(dict.fromkeys(p.name for top in self.programs.values() for p in (top, *top.leaves())))
+
+
+def resolve(path: Path) -> Resolved:
+    edition = load(path)
+    folder = Path(os.path.abspath(path.parent))
+    written = {name for note in Store(results_folder(edition.name) / "store").notes("written") for name in note}
+    resolver = Resolver(edition.all_tools, folder, {os.path.normpath(folder / name) for name in written})
+    try:
+        programs = {use: resolver.program(*use) for use in edition.commands(edition.tracks, edition.sets)}
+        sources = {
+            name: source_signature(name, definition, edition.seed, folder)
+            for name, definition in edition.sets.items()
+            if not definition.parents
+        }
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    uses_conda = any(leaf.environment for program in programs.values() for leaf in program.leaves())
+    return Resolved(edition, folder, programs, _settler(edition, folder, uses_conda), sources)
+
+
+def _settler(edition: Edition, folder: Path, uses_conda: bool) -> Program | None:
+    """The catalogue's DepQBF where there is conda, and otherwise one that the user has."""
+    own, tool = edition.all_tools["depqbf"], catalogue()["depqbf"]
+    found = str(folder / own.path) if own.path else shutil.which("depqbf")
+    if environments.is_built(Path(str(tool.environment))) or uses_conda or (not found and environments.has_conda()):
+        return Resolver({"depqbf": tool}, folder).program("depqbf", "trace")
+    try:
+        command = [found, *depqbf_trace_options(Path(found)), "{input}"] if found else []
+    except (GalleryError, OSError):  # too old to trace
+        return None
+    return Resolver({"depqbf": Tool(command=command)}, folder).program("depqbf") if command else None

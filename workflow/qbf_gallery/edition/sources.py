@@ -1,0 +1,56 @@
+"""Notice cheaply whether the files behind a set have changed."""
+
+import os
+from pathlib import Path
+
+from qbf_gallery import __version__
+from qbf_gallery.edition.sets import SetDefinition
+from qbf_gallery.errors import InputError
+from qbf_gallery.files import file_hash, fingerprint
+
+MOST_FILES = 1_000_000
+_SOURCE_KEYS = {"url", "sha256", "generate", "sizes", "count", "parameters", "author", "licence", "families", "seed"}
+
+
+def located(folder: Path, written: str) -> Path:
+    return folder / os.path.expanduser(written)
+
+
+def files_below(root: Path) -> dict[str, str]:
+    """Each file's path within the folder, with a stamp that changes when the file does."""
+    found: dict[str, str] = {}
+    pending = [(str(root), "", (os.path.realpath(root),))]
+    while pending:
+        folder, prefix, above = pending.pop()
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if not entry.is_dir():
+                    found[prefix + entry.name] = stamp(entry.path) if entry.is_file() else ""
+                elif entry.name not in (".git", ".snakemake") and (real := os.path.realpath(entry.path)) not in above:
+                    if not os.path.exists(f"{entry.path}/store/format.json"):  # an edition's own results
+                        pending.append((entry.path, f"{prefix}{entry.name}/", (*above, real)))
+        if len(found) > MOST_FILES:
+            raise InputError(f"{root}: a set has at most {MOST_FILES:,} files")
+    return dict(sorted(found.items()))
+
+
+def stamp(path: Path | str) -> str:
+    status = os.stat(path)
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def source_signature(name: str, definition: SetDefinition, seed: int, folder: Path) -> str:
+    parts: list[object] = [__version__, name, definition.model_dump(include=_SOURCE_KEYS)]
+    if definition.generate:
+        parts.append(seed)
+    if definition.path:
+        path = located(folder, definition.path)
+        if not path.exists():
+            raise InputError(f"sets.{name}.path: there is no file or folder {path}")
+        parts.append(files_below(path) if path.is_dir() else [path.name, stamp(path)])
+    if definition.answers:
+        path = located(folder, definition.answers)
+        if not path.is_file():
+            raise InputError(f"sets.{name}.answers: there is no file {path}")
+        parts.append(file_hash(path))
+    return fingerprint(*parts)

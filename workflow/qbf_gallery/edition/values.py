@@ -1,0 +1,68 @@
+"""The kinds of value that an edition's keys take."""
+
+import re
+from typing import Annotated, Any, Literal
+
+import pydantic
+from pydantic import BeforeValidator, Field
+
+from qbf_gallery import units
+from qbf_gallery.running.tools import Model, lower
+
+
+def _name(text: str) -> str:
+    if not text.strip() or text.startswith((".", "-")) or re.search(r"[/{}\x00-\x1f]", text) or len(text) > 100:
+        raise ValueError("it names a folder, so it has 1 to 100 characters, no / { or }, and no . or - at its start")
+    return text
+
+
+def _sizes(value: Any) -> Any:
+    return units.sizes(",".join(map(str, value)) if isinstance(value, list) else str(value))
+
+
+def _answer(value: Any) -> Any:
+    return {"true": "sat", "false": "unsat"}.get(str(value).lower(), lower(value))
+
+
+Name = Annotated[str, pydantic.AfterValidator(_name)]
+Seconds = Annotated[float, BeforeValidator(units.seconds), pydantic.PlainSerializer(lambda value: f"{value:f}")]
+Mebibytes = Annotated[int, BeforeValidator(units.mebibytes), pydantic.PlainSerializer(lambda value: f"{value}M")]
+Sizes = Annotated[list[int], BeforeValidator(_sizes)]
+Answer = Annotated[Literal["sat", "unsat"], BeforeValidator(_answer)]
+Count = Annotated[int, Field(ge=1, le=1_000_000)]
+
+
+class Bounds(Model):
+    """Written `{min: 2, max: 9}`, `2..9`, `..9`, `2..` or `2`."""
+
+    min: Annotated[int, Field(ge=0)] | None = None
+    max: Annotated[int, Field(ge=0)] | None = None
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _short_forms(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        low, dots, high = (part.strip() or None for part in value.partition(".."))
+        return {"min": low, "max": high if dots else low}
+
+    @pydantic.model_validator(mode="after")
+    def _ordered(self) -> "Bounds":
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError(f"the minimum {self.min} is above the maximum {self.max}")
+        return self
+
+    def __contains__(self, number: float) -> bool:
+        return (self.min is None or self.min <= number) and (self.max is None or number <= self.max)
+
+
+class Limits(Model):
+    """Each limit that is left out comes from further out."""
+
+    time: Seconds | None = None
+    memory: Mebibytes | None = None
+
+    def within(self, *outer: "Limits") -> tuple[float, int]:
+        layers = (self, *outer)
+        seconds = next((layer.time for layer in layers if layer.time), 900.0)
+        return seconds, next((layer.memory for layer in layers if layer.memory), 8192)

@@ -1,0 +1,1 @@
+"""Carrying out calls and batches of calls."""

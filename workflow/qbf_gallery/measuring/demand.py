@@ -1,0 +1,106 @@
+"""Experiments ask here for their runs. They get what the store has, and the rest is noted as tasks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from qbf_gallery.errors import InputError
+from qbf_gallery.measuring.tasks import Task, longest
+from qbf_gallery.preprocessing.chain import Chain, Course, Facts, follow
+from qbf_gallery.running.programs import Program, converter
+from qbf_gallery.running.store import Call, Record, Runs
+
+# Conversions run in our own process, and these figures only size their jobs.
+_CONVERSION_LIMITS = 60.0, 4096
+
+
+@dataclass
+class Tally:
+    done: int = 0
+    left: int = 0
+    seconds: float = 0.0
+    """The most that the runs left can take."""
+    bound: bool = False
+    """Whether fewer runs may do."""
+
+    def add(self, runs: int, seconds: float, bound: bool = False) -> None:
+        self.left += runs
+        self.seconds += seconds
+        self.bound |= bound
+
+
+class Prepared(NamedTuple):
+    """A formula in a format that a tool reads."""
+
+    facts: Facts
+    conversion: Record | None = None
+
+
+class Demand:
+    def __init__(self, runs: Runs) -> None:
+        self.runs = runs
+        self.tallies: dict[str, Tally] = defaultdict(Tally)
+        self._calls: dict[str, Task] = {}
+        self._ladders: list[Task] = []
+        self._chains: dict[str, list[Chain]] = defaultdict(list)
+
+    def tasks(self) -> list[Task]:
+        chains = [Task("preprocess_formulas", chains=tuple(own)) for own in self._chains.values()]
+        return [*self._calls.values(), *self._ladders, *chains]
+
+    def run(self, call: Call, stage: str, tally: Tally) -> Record | None:
+        if record := self.runs.find(call):
+            tally.done += 1
+            return record
+        tally.add(1, longest(call))
+        key = call.key()
+        if key not in self._calls or self._calls[key].calls[0].time < call.time:  # the longer run answers both
+            self._calls[key] = Task(stage, (call,))
+        return None
+
+    def ladder(self, calls: Sequence[Call], tally: Tally) -> None:
+        """Ask for calls that are made in turn, each only if the one before is solved."""
+        missing = []
+        for call in calls:
+            record = self.runs.find(call)
+            if record is None:
+                missing.append(call)
+            elif record.status != "solved":
+                break
+        tally.add(len(missing), sum(map(longest, missing)), bound=len(missing) > 1)
+        self._ladders.append(Task("solve_formulas", tuple(missing)))
+
+    def chain(self, chain: Chain, tally: Tally) -> Course | None:
+        course = follow(chain, self.runs.find)
+        tally.done += len(course.links)
+        if course.outcome:
+            return course
+        left = chain.rounds * len(chain.steps) - len(course.links)
+        tally.add(left, left * chain.steps[0].time, bound=True)
+        self._chains[chain.start["input"]].append(chain)
+        return None
+
+    def restore(self, chain: Chain) -> None:
+        """Ask for a finished chain's last formula, which has been pruned."""
+        self._chains[chain.start["input"]].append(chain._replace(keep=True))
+
+    def convert(self, facts: Facts, program: Program) -> Record | None:
+        return self.run(conversion(facts, program), "convert_formulas", Tally())
+
+    def prepare(self, program: Program, facts: Facts, name: str) -> Prepared | None:
+        """Nothing while the formula is still to be converted."""
+        target = program.format_for(facts["format"])
+        if target == facts["format"]:
+            return Prepared(facts)
+        if not target:
+            raise InputError(
+                f"{program.name} takes {' or '.join(program.formats)}, and {name} is {facts['format']}, which cannot "
+                "be converted to that. Choose another tool, or narrow the set with `filter: {format: ...}`."
+            )
+        record = self.convert(facts, converter(target=target))
+        return record and Prepared(record.made or facts, record)
+
+
+def conversion(facts: Facts, program: Program) -> Call:
+    return Call(program, facts["input"], facts["format"], *_CONVERSION_LIMITS)

@@ -1,0 +1,50 @@
+"""Make one call of any kind. Plain solver runs load nothing that reads formulas."""
+
+import functools
+from typing import TYPE_CHECKING
+
+from qbf_gallery.measuring.workbench import Result, Workbench
+from qbf_gallery.running.store import Call
+from qbf_gallery.running.supervision import SupervisorLost, adopt_orphans, kill_orphans
+
+if TYPE_CHECKING:
+    from qbf_gallery.measuring.transforming import Transformer
+
+KILLED_ITS_JOB = "it killed the job that ran it, again and again"
+
+
+class Runner:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+
+    @functools.cached_property
+    def _transformer(self) -> "Transformer":
+        from qbf_gallery.measuring.transforming import Transformer
+
+        return Transformer(self._bench)
+
+    def run(self, call: Call) -> Result:
+        kind = call.program.kind
+        if kind == "solver":
+            return Result.of(self._bench.start(call.program, call.input, call.format, call.time, call.memory))
+        if kind == "preprocessor":
+            return self._transformer.preprocess(call)
+        if kind == "converter":
+            return self._transformer.convert(call)
+        if kind == "stages":
+            from qbf_gallery.measuring.stages import run_stages
+
+            return run_stages(self._bench, call)
+        from qbf_gallery.measuring.certifying import Certification
+
+        return Certification(self._bench, call).run()
+
+    def run_as_only_child(self, call: Call) -> Result:
+        """For a process with no other children, which can therefore clean up after a run that kills its supervisor."""
+        adopt_orphans()
+        for _ in range(3):
+            try:
+                return self.run(call)
+            except SupervisorLost:
+                kill_orphans()
+        return Result("error", cause=KILLED_ITS_JOB, log=f"[{KILLED_ITS_JOB}]\n".encode())

@@ -1,0 +1,97 @@
+"""Calls that make one formula from another: a preprocessor's, and our own conversions."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from typing import Any
+
+from qbf_gallery.formulas.canonical import evident_answer
+from qbf_gallery.formulas.conversion import convert
+from qbf_gallery.formulas.reading import FormulaError, Reading, parse
+from qbf_gallery.formulas.scramble import scramble
+from qbf_gallery.formulas.writing import to_bytes
+from qbf_gallery.measuring.facts import remember
+from qbf_gallery.measuring.workbench import Result, Workbench
+from qbf_gallery.running.programs import Program
+from qbf_gallery.running.store import Call
+
+
+class Transformer:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self._described: dict[bytes, dict[str, Any]] = {}
+
+    def preprocess(self, call: Call) -> Result:
+        result, output = self.start(call.program, call.input, call.format, call.time, call.memory)
+        key = hashlib.sha256(output).digest()
+        if result.status == "unknown" and (facts := self._described.get(key)):
+            return _noted(result, "simplified")._replace(made=facts)
+        result, reading = self.judge(result, output, call.format)
+        if reading:
+            self._described[key] = remember(reading, self._bench.objects)
+            result = result._replace(made=self._described[key])
+        return result
+
+    def start(
+        self, program: Program, formula: str | bytes, format: str, seconds: float, memory: int
+    ) -> tuple[Result, bytes]:
+        outcome = self._bench.start(program, formula, format, seconds, memory, makes="output")
+        if outcome.status == "unknown":
+            self._bench.starter.check_disk(outcome.measurement)
+        output = self._bench.made("output") if outcome.status in ("unknown", "solved") else None
+        return Result.of(outcome), output.read_bytes() if output else b""
+
+    def judge(self, result: Result, output: bytes, format: str) -> tuple[Result, Reading | None]:
+        """The call's status in the light of its output, and the formula to go on with if there is one."""
+        if result.status not in ("unknown", "solved"):
+            return result, None
+        try:
+            reading = parse(output, f"output.{format}")
+        except FormulaError as error:
+            cause = f"its output is unusable: {error.reason}" if output else "it wrote no formula"
+            return result if result.answer else _noted(result, "error", cause), None
+        answer = evident_answer(reading.formula)
+        if result.answer and answer not in (None, result.answer):
+            return _noted(result, "error", f"it answered {result.answer}, but its output is {answer}"), None
+        if result.answer or answer:
+            return _noted(result, "solved")._replace(answer=result.answer or str(answer)), None
+        if reading.format != format:
+            return _noted(result, "error", f"it wrote {reading.format} for {format}"), None
+        return _noted(result, "simplified"), reading
+
+    def convert(self, call: Call) -> Result:
+        settings, objects = call.program.settings, self._bench.objects
+        target, data = settings.get("target", call.format), objects.get(call.input)
+        if "seed" in settings:
+            seed = int(hashlib.sha256(f"{settings['seed']} {call.input}".encode()).hexdigest()[:15], 16)
+            result, output = _timed(lambda: to_bytes(scramble(parse(data, f"formula.{target}").formula, seed)), target)
+        else:
+            result, output = converted(data, call.format, target)
+        if result.status == "error":
+            return result
+        if target == "smt2":
+            return result._replace(made={"input": objects.put(output), "format": target})
+        return result._replace(made=remember(parse(output, f"formula.{target}"), objects))
+
+
+def converted(data: bytes, format: str, target: str) -> tuple[Result, bytes]:
+    return _timed(lambda: convert(parse(data, f"formula.{format}").formula, target), target)
+
+
+def _timed(work: Callable[[], bytes], target: str) -> tuple[Result, bytes]:
+    """An entry pays for this time. So a slow first try, which may have compiled our code, is repeated."""
+    times: list[float] = []
+    while not times or (len(times) == 1 and times[0] > 0.02):
+        began = time.process_time()
+        try:
+            output = work()
+        except FormulaError as error:
+            return _noted(Result(""), "error", f"conversion to {target} failed: {error.reason}"), b""
+        times.append(time.process_time() - began)
+    return Result("converted", wall_s=min(times), cpu_s=min(times), log=f"[converted to {target}]\n".encode()), output
+
+
+def _noted(result: Result, status: str, cause: str = "") -> Result:
+    log = result.log.removesuffix(b"[unknown]\n")
+    log += f"[{cause or status}]\n".encode() if cause or status != result.status else b""
+    return result._replace(status=status, answer="", cause=cause, log=log)

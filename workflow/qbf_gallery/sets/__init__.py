@@ -1,0 +1,1 @@
+"""Sets of formulas: read, generated or derived."""

@@ -1,0 +1,138 @@
+"""Each set's table, from its source or its parents. A step that depends on timings is frozen once it is complete."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from qbf_gallery.edition.resolved import Resolved
+from qbf_gallery.errors import InputError
+from qbf_gallery.files import fingerprint, read_json, write_json
+from qbf_gallery.measuring.demand import Demand
+from qbf_gallery.measuring.entries import Asker
+from qbf_gallery.running.programs import converter
+from qbf_gallery.running.store import Store
+from qbf_gallery.sets import operations, timed
+from qbf_gallery.sets.members import Member, included
+
+
+def listing_path(store: Store, resolved: Resolved, name: str) -> Path:
+    return store.folder / "sources" / f"{name}.{resolved.sources[name]}.json"
+
+
+class Sets:
+    def __init__(self, resolved: Resolved, store: Store, demand: Demand, reruns: list[dict[str, Any]]) -> None:
+        self._resolved, self._store, self._demand, self._reruns = resolved, store, demand, reruns
+        self._tables: dict[str, list[Member] | None] = {}
+        self.listings: dict[str, list[Member]] = {}
+        """Sources that were read without storing them."""
+        self.bounds: dict[str, int] = {}
+        """The most formulas that each set can have."""
+        self.frozen: dict[str, Path] = {}
+        self._unwritten: dict[Path, timed.Changes] = {}
+
+    def freeze(self) -> None:
+        for path, changes in self._unwritten.items():
+            write_json(path, changes)
+
+    def table(self, name: str) -> list[Member] | None:
+        """Nothing until the source has been read, and all runs are there."""
+        if name not in self._tables:
+            self._tables[name] = table = self._derived(name)
+            if table is not None:
+                self.bounds[name] = len(included(table))
+        return self._tables[name]
+
+    def members(self, name: str) -> list[Member] | None:
+        table = self.table(name)
+        if table is not None and not included(table) and not any("solved_by" in member for member in table):
+            example = f", such as {table[0]['formula']}: {table[0]['reason']}" if table else ""
+            raise InputError(f"the set '{name}' has no usable formula; all {len(table)} candidates are out{example}")
+        return None if table is None else included(table)
+
+    def known_tables(self) -> dict[str, list[Member]]:
+        return {name: table for name, table in self._tables.items() if table is not None}
+
+    def _derived(self, name: str) -> list[Member] | None:
+        definition = self._resolved.edition.sets[name]
+        seed = self._resolved.edition.seed if definition.seed is None else definition.seed
+        table = self._candidates(name)
+        steps: list[tuple[Any, Callable[[list[Member], Any], list[Member] | None]]] = [
+            (definition.dedupe, lambda table, _: operations.deduplicated(table)),
+            (definition.filter, operations.filtered),
+            (definition.drop_trivial, lambda table, step: self._timed(name, table, step, timed.drop_trivial)),
+            (definition.sample, lambda table, step: operations.sampled(table, step, seed)),
+            (definition.select, lambda table, step: self._timed(name, table, step, timed.select, seed)),
+            (definition.preprocess, lambda table, step: self._timed(name, table, step, timed.preprocess)),
+            (definition.scramble, lambda table, _: self._scrambled(table, seed)),
+        ]
+        for step, apply in steps:
+            if step and table is not None:
+                self.bounds[name] = len(included(table))
+                table = apply(table, step) if self.bounds[name] else table
+            elif step and step in (definition.drop_trivial, definition.select, definition.preprocess):
+                self._estimate(name, step)
+            if step and table is None and getattr(step, "count", None):
+                self.bounds[name] = min(self.bounds[name], step.count * getattr(step, "repeat", 1))
+        return table
+
+    def _candidates(self, name: str) -> list[Member] | None:
+        parents = self._resolved.edition.sets[name].parents
+        if not parents:
+            path = listing_path(self._store, self._resolved, name)
+            self.bounds[name] = 0
+            return read_json(path) if path.exists() else self.listings.get(name)
+        tables = {parent: self.members(parent) for parent in parents}
+        self.bounds[name] = sum(self.bounds[parent] for parent in parents)
+        ready = {parent: table for parent, table in tables.items() if table is not None}
+        return operations.union(ready) if len(ready) == len(parents) else None
+
+    def _estimate(self, name: str, step: Any) -> None:
+        each = len(step.solvers) if hasattr(step, "solvers") else step.rounds * len(step.order)
+        seconds = step.under if hasattr(step, "under") else step.within(self._resolved.edition.limits)[0]
+        runs = self.bounds[name] * each
+        self._demand.tallies[f"set {name}"].add(runs, runs * seconds, bound=True)
+
+    def _timed(
+        self, name: str, table: list[Member], step: Any, derive: Callable[..., timed.Changes | None], *more: int
+    ) -> list[Member] | None:
+        candidates = sorted(included(table), key=lambda member: member["formula"])
+        reruns = [rerun for rerun in self._reruns if rerun.get("set") == name]
+        facts = ("formula", "input", "family", "author") if derive is timed.select else ("formula", "input")
+        key = fingerprint(
+            derive.__name__,
+            step.model_dump(exclude_defaults=True),
+            more,
+            [[member[fact] for fact in facts] for member in candidates],
+            [rerun["generation"] for rerun in reruns],
+        )
+        path = self._store.folder / "frozen" / f"{key}.json"
+        if path.exists():
+            changes = read_json(path)
+        else:
+            tally = self._demand.tallies[f"set {name}"]
+            asker = Asker(self._demand, tally, "probe_formulas", self._resolved.program, reruns, self._store.objects)
+            try:
+                changes = derive(candidates, step, self._resolved, asker, *more)
+            except InputError as error:
+                raise InputError(f"sets.{name}: {error}") from None
+            if changes is None:
+                return None
+            self._unwritten[path] = changes
+        self.frozen[name] = path
+        changed = {member["formula"]: member | change for member, change in zip(candidates, changes, strict=True)}
+        return [changed[member["formula"]] if member["included"] else member for member in table]
+
+    def _scrambled(self, table: list[Member], seed: int) -> list[Member] | None:
+        records = {m["formula"]: self._demand.convert(m, converter(seed=seed)) for m in included(table)}
+        scrambled = []
+        for member in table:
+            if member["included"]:
+                record = records[member["formula"]]
+                if record is None:
+                    return None
+                made = record.made or {}
+                step = ["scrambling", made["input"], made["format"], record.log]
+                path = {"path": [*member["path"], step]} if "origin" in member else {}
+                member = {**member, **made, **path, "content": made["input"]}
+            scrambled.append(member)
+        return scrambled

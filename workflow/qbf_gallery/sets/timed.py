@@ -1,0 +1,87 @@
+"""The steps that derive a set from runs. Each gives the changes to every candidate's row, once all runs are there."""
+
+from typing import Any
+
+from qbf_gallery.edition.resolved import Resolved
+from qbf_gallery.edition.sets import DropTrivial, Preprocess, Select
+from qbf_gallery.edition.values import Bounds
+from qbf_gallery.measuring.entries import Asker
+from qbf_gallery.running.store import Record
+from qbf_gallery.sets.members import Member
+
+Changes = list[dict[str, Any]]
+SIZES = ("variables", "clauses", "alternations")
+
+
+def _probe(
+    candidates: list[Member], solvers: list[str], seconds: float, memory: int, asker: Asker
+) -> list[list[Record]] | None:
+    runs = [[asker.solve(solver, member, seconds, memory) for solver in solvers] for member in candidates]
+    return [[run.record for run in row if run] for row in runs] if all(map(all, runs)) else None
+
+
+def drop_trivial(candidates: list[Member], step: DropTrivial, resolved: Resolved, asker: Asker) -> Changes | None:
+    """A formula on which the probes disagree is anything but trivial."""
+    rows = _probe(candidates, step.solvers, step.under, resolved.edition.limits.within()[1], asker)
+    if rows is None:
+        return None
+    changes: Changes = []
+    for member, row in zip(candidates, rows, strict=True):
+        answers = {record.answer for record in row} | {member.get("answer") or row[0].answer}
+        if len(answers) == 1 and all(record.status == "solved" for record in row):
+            changes.append({"included": False, "reason": f"trivial: every probe solved it in under {step.under:g} s"})
+        else:
+            changes.append({"reason": "not trivial"})
+    return changes
+
+
+def select(candidates: list[Member], step: Select, resolved: Resolved, asker: Asker, seed: int) -> Changes | None:
+    seconds, memory = step.within(resolved.edition.limits)
+    rows = _probe(candidates, step.solvers, seconds, memory, asker)
+    if rows is None:
+        return None
+    import pandas as pd
+
+    from qbf_gallery.sets import selection
+
+    def quota(bounds: Bounds) -> tuple[int | None, int | None]:
+        return bounds.min, bounds.max
+
+    probes = [
+        (member["formula"], solver, record.status == "solved", record.answer, record.wall_s)
+        for member, row in zip(candidates, rows, strict=True)
+        for solver, record in zip(step.solvers, row, strict=True)
+    ]
+    chosen = selection.select(
+        pd.DataFrame([{key: m.get(key, "") for key in ("formula", "family", "author", "answer")} for m in candidates]),
+        pd.DataFrame(probes, columns=["formula", "solver", "solved", "answer", "wall_s"]),
+        count=step.count,
+        time_limit=seconds,
+        seed=seed,
+        per_family=quota(step.per_family),
+        per_author=quota(step.per_author),
+        families={name: quota(bounds) for name, bounds in step.families.items()},
+        authors={name: quota(bounds) for name, bounds in step.authors.items()},
+    )
+    return [
+        {"included": bool(kept), "reason": why} for kept, why in zip(chosen["included"], chosen["reason"], strict=True)
+    ]
+
+
+def preprocess(candidates: list[Member], step: Preprocess, resolved: Resolved, asker: Asker) -> Changes | None:
+    tools, limits = [step.tools[letter] for letter in step.order], step.within(resolved.edition.limits)
+    passages = [asker.preprocess(tools, step.rounds, member, *limits, keep=True) for member in candidates]
+    changes: Changes = []
+    for member, passage in zip(candidates, passages, strict=True):
+        if passage is None:
+            return None
+        course = passage.course
+        change = {f"{size}_before": member[size] for size in SIZES} | passage.descendant(member)
+        change |= {"preprocessed": course.outcome, "preprocess_answer": course.answer, "preprocess_s": passage.wall_s}
+        change["reason"] = f"left {'at a fixpoint' if course.outcome == 'fixpoint' else 'open'} by {step.order}"
+        if course.answer:
+            last = course.links[-1]
+            change |= {"included": False, "reason": f"solved by {step.order}"}
+            change["solved_by"] = [last.call.program.name, last.record.log]
+        changes.append(change)
+    return changes
