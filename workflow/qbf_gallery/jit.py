@@ -2,6 +2,7 @@
 
 import functools
 import os
+import sys
 import time
 from collections.abc import Callable
 from types import ModuleType
@@ -25,10 +26,13 @@ def _numba() -> ModuleType:
 
 
 def njit(function: Callable[..., Any]) -> Any:
-    """Compile a function at its first call. Applying this decorator imports numba."""
+    """Compile a function at its first call. Applying this decorator imports numba.
+
+    The function cannot allocate arrays: numba's reference counting is off, since it slows every call of a helper.
+    """
     while _unregistered_helpers:
-        _numba().extending.register_jitable(inline="always")(_unregistered_helpers.pop())
-    return _numba().njit(cache=True, nogil=True)(function)
+        _numba().extending.register_jitable(_nrt=False)(_unregistered_helpers.pop())
+    return _numba().njit(cache=True, nogil=True, _nrt=False)(function)
 
 
 def helper(function: Function) -> Function:
@@ -44,8 +48,10 @@ class Kernel:
     items are Python integers. So a kernel only indexes the arrays that it is given, and returns integers.
     """
 
-    largest_interpreted = 400_000
+    largest_interpreted = 1_000_000
     seconds_interpreted = 0.3
+    share_once_loaded = 0.05
+    """How much of these two allowances is left when numba has been imported anyway."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
@@ -57,7 +63,8 @@ class Kernel:
         return njit(self.function)
 
     def __call__(self, *args: Any) -> Any:
-        if len(args[0]) > self.largest_interpreted or self.seconds > self.seconds_interpreted:
+        share = self.share_once_loaded if "numba" in sys.modules else 1
+        if len(args[0]) > share * self.largest_interpreted or self.seconds > share * self.seconds_interpreted:
             return self.compiled(*args)
         start = time.thread_time()
         result = self.function(*(arg.data if isinstance(arg, np.ndarray) else arg for arg in args))

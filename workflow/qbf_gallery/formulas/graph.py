@@ -38,9 +38,11 @@ def _sort(inputs: Any, starts: Any, row_after: Any, cursors: Any, states: Any, s
                 continue
             child = row_after[abs(inputs[cursors[row]])] - 1
             cursors[row] += 1
-            if child >= 0 and states[child] == _OPEN:
+            if child < root:  # a variable, or placed already
+                continue
+            if states[child] == _OPEN:
                 return child
-            if child >= 0 and states[child] == _NEW:
+            if states[child] == _NEW:
                 stack[depth], states[child] = child, _OPEN
                 depth += 1
     return -1

@@ -13,12 +13,13 @@ from qbf_gallery.formulas.cleansing import simplify_in_place, with_gate_as_outpu
 from qbf_gallery.formulas.cnf import Block
 from qbf_gallery.formulas.prenexing import prenex
 from qbf_gallery.formulas.qcir_syntax import AND, EXISTS, FORALL, FREE, ITE, OR, OUTPUT, XOR, Statements, scan
-from qbf_gallery.formulas.refusal import MAX_VARIABLE, FormulaError
+from qbf_gallery.formulas.qcir_truncation import check_not_cut
+from qbf_gallery.formulas.refusal import MAX_VARIABLE, FormulaError, check_prefix_lines
 from qbf_gallery.formulas.rows import Mask, Numbers, Starts
 
 _HEADER = re.compile(rb"#QCIR-G14(?: +(\d{1,30}))? *\r?\n")
+_ANY_HEADER = re.compile(rb"^[ \t]*+#?[ \t]*+QCIR\b.*+", re.IGNORECASE | re.MULTILINE)
 _PLAIN_COMMENTS = re.compile(rb"(?:(?:#[^\n]*+)?\r?\n)*+")
-_FEW_FREE_VARIABLES = 3
 
 
 class _Gates(NamedTuple):
@@ -33,13 +34,14 @@ class _Gates(NamedTuple):
 
 def parse_circuit(data: bytes, start: int, repairs: list[str]) -> Circuit:
     """Read the circuit whose first statement begins at `start`, adding to `repairs`."""
-    file = scan(data, start, repairs)
+    # Only text above the header is passed over: below it, a line that is no statement may be a mistyped one.
+    header = _ANY_HEADER.search(data, 0, start)
+    file = scan(data, header.end() if header else 0, repairs)
     _check_header(file, start, repairs)
     _check_statements(file)
     blocks, output = _declarations(file, repairs)
     gates = _distinct_gates(file, repairs)
     bound = _bound_by_gates(file, gates, blocks)
-    declared = rows.mask_of(prefix.quantified(blocks), file.largest)
     known = rows.mask_of(rows.joined([gates.numbers, bound, prefix.quantified(blocks)]), file.largest)
     if not known[abs(output)]:
         raise FormulaError(f"the output {file.name(abs(output))} is never defined, so the file may be truncated")
@@ -52,8 +54,7 @@ def parse_circuit(data: bytes, start: int, repairs: list[str]) -> Circuit:
         used = graph.reached(gates.numbers, gates.inputs, gates.starts, output, file.largest)
         gates = gates.select(used[gates.numbers])
         free = np.flatnonzero(used & ~known).astype(np.int32)
-        if not in_order or (len(gates.numbers) == 1 and (declared & ~used).any()):
-            _check_not_cut(file, free, gates.numbers, prefix.quantified(blocks))
+        check_not_cut(file, free, gates.numbers, prefix.quantified(blocks), used, in_order)
         blocks = prefix.merged([Block("e", free), *blocks])
 
     largest = file.largest
@@ -85,6 +86,7 @@ def _check_header(file: Statements, start: int, repairs: list[str]) -> None:
 
 
 def _check_statements(file: Statements) -> None:
+    check_prefix_lines(int(np.count_nonzero((file.heads == 0) & (file.kinds != OUTPUT))))
     lengths = np.diff(file.starts)
     for kind, word, arity in ((XOR, "xor", 2), (ITE, "ite", 3), (OUTPUT, "output", 1)):
         for row in np.flatnonzero((file.kinds == kind) & (lengths != arity))[:1]:
@@ -151,27 +153,6 @@ def _in_definition_order(file: Statements, gates: _Gates) -> tuple[_Gates, bool]
     if (order[1:] > order[:-1]).all():
         return gates, True
     return _Gates(gates.numbers[order], gates.kinds[order], *rows.reorder(gates.inputs, gates.starts, order)), False
-
-
-def _check_not_cut(file: Statements, free: Numbers, gates: Numbers, variables: Numbers) -> None:
-    """Where gates may be used before their definition, refuse undeclared names unless they are few and unlike gates."""
-
-    def stem(number: int) -> str:
-        return re.sub(r"\d+", "", file.name(number))
-
-    stems = {stem(gate) for gate in gates[gates > file.numeric].tolist()} if len(free) else set()
-    inner_gates = gates[:-1]  # the output is often numbered apart from the others
-    first_gate_like = min(variables[variables <= file.numeric].max(initial=0), inner_gates.min(initial=file.numeric))
-    if (gates > file.numeric).all():
-        first_gate_like = file.numeric
-    for number in free.tolist():
-        like_gate = stem(number) in stems if number > file.numeric else number > first_gate_like
-        if like_gate or len(free) > _FEW_FREE_VARIABLES:
-            raise file.error(
-                np.searchsorted(file.starts, np.argmax(np.abs(file.items) == number), "right") - 1,
-                f"{file.name(number)} is never defined (undefined names: {len(free):,}) and may be a gate, "
-                "so the file may be truncated; if it is a free variable, declare it with free(...)",
-            )
 
 
 def _without_xor_and_ite(gates: _Gates, largest: int) -> tuple[_Gates, int]:

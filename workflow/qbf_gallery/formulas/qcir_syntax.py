@@ -1,13 +1,13 @@
 """Splitting QCIR text into statements, with a number for every name."""
 
 import re
-import secrets
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from qbf_gallery.formulas.qcir_names import numbered
 from qbf_gallery.formulas.refusal import MAX_VARIABLE, FormulaError, line_at, word_at
 from qbf_gallery.formulas.rows import Numbers, Starts
 from qbf_gallery.jit import Kernel, helper
@@ -16,13 +16,14 @@ _KEYWORDS = (b"and", b"or", b"xor", b"ite", b"exists", b"forall", b"free", b"out
 AND, OR, XOR, ITE, EXISTS, FORALL, FREE, OUTPUT = range(len(_KEYWORDS))
 _KEYWORD_CODES = tuple(int.from_bytes(keyword) for keyword in _KEYWORDS)
 _NAME = re.compile(rb"\w+")
+_NAMED = MAX_VARIABLE + 1
 
 # What the scanner notes, as bits.
 _NOTES = ("irregular spacing", "statement not on a line of its own", "comment after a statement", "upper-case keyword")
 _SPACING, _WRAPPED, _COMMENT, _UPPER = (1 << bit for bit in range(len(_NOTES)))
 
 # What it expects next.
-_STATEMENT, _EQUALS, _KIND, _OPENING, _FIRST, _ITEM, _NEGATED, _SEPARATOR, _TOO_MANY = range(9)
+_STATEMENT, _EQUALS, _KIND, _OPENING, _FIRST, _ITEM, _NEGATED, _SEPARATOR = range(8)
 _EXPECTED = (
     "a gate, a quantifier block or the output",
     "'='",
@@ -53,7 +54,8 @@ class Statements:
     name_positions: NDArray[np.int64]
 
     def name(self, number: int) -> str:
-        match = _NAME.match(self.data, self.name_positions[number - self.numeric]) if number > self.numeric else None
+        index = number - self.numeric - 1
+        match = _NAME.match(self.data, self.name_positions[index]) if index >= 0 else None
         return match[0].decode() if match else str(number)
 
     def line(self, statement: int | np.integer[Any]) -> int:
@@ -65,19 +67,14 @@ class Statements:
 
 def scan(data: bytes, start: int, repairs: list[str]) -> Statements:
     items = np.empty(len(data) // 2, np.int32)  # pages that are never written cost nothing
-    most = min(len(data) // 2, MAX_VARIABLE) + 2
-    links, name_positions = np.empty(most, np.int32), np.empty(most, np.int64)
+    mentions = np.empty(len(data) // 2 + 1, np.int64)
     most = data.count(b"(") + 1
     kinds, heads = np.empty(most, np.uint8), np.empty(most, np.int32)
     starts, positions = np.zeros(most, np.int64), np.empty(most, np.int64)
-    buckets = np.zeros(1 << (len(data) // 32).bit_length(), np.int32)
-    factor = 2**20 + 2 * secrets.randbelow(2**28) + 1  # so that no file can be made of colliding names
     text = np.frombuffer(data, np.uint8)
-    expected, position, count, numeric, named, notes = _scan(
-        text, start, kinds, heads, items, starts, positions, buckets, links, name_positions, factor
+    expected, position, count, numeric, mentioned, notes = _scan(
+        text, start, kinds, heads, items, starts, positions, mentions
     )
-    if expected == _TOO_MANY:
-        raise FormulaError(f"more than the limit of {MAX_VARIABLE:,} variables and gates")
     if position < len(data):
         cause = f"expected {_EXPECTED[expected]}, at {word_at(data, position)}"
         raise FormulaError(f"line {line_at(data, position)}: {cause}")
@@ -86,12 +83,16 @@ def scan(data: bytes, start: int, repairs: list[str]) -> Statements:
         raise FormulaError(f"line {line}: the last statement is not closed, so the file may be truncated")
     repairs.extend(note for bit, note in enumerate(_NOTES) if notes >> bit & 1)
     items, heads = items[: starts[count]], heads[:count]
-    if named:
+    name_positions = np.empty(0, np.int64)
+    if mentioned:
         repairs.append("name that is not a positive number")
-        for numbers in (items, heads):
-            numbers -= (np.abs(numbers) > MAX_VARIABLE) * np.sign(numbers) * np.int32(MAX_VARIABLE - numeric)
+        numbers, name_positions = numbered(text, mentions[:mentioned], count)
+        if len(name_positions) > MAX_VARIABLE:
+            raise FormulaError(f"more than the limit of {MAX_VARIABLE:,} variables and gates")
+        _put_names(items, heads, starts, numbers, numeric + 1)
+    largest = numeric + len(name_positions)
     return Statements(
-        kinds[:count], heads, items, starts[: count + 1], numeric, numeric + named, data, positions, name_positions
+        kinds[:count], heads, items, starts[: count + 1], numeric, largest, data, positions, name_positions
     )
 
 
@@ -121,15 +122,12 @@ def _scan(
     items: Any,
     starts: Any,
     positions: Any,
-    buckets: Any,
-    links: Any,
-    name_positions: Any,
-    factor: int,
+    mentions: Any,
 ) -> tuple[int, ...]:
-    """The k-th name that is not a number gets `MAX_VARIABLE + k`, by a chained hash table. Stops at a syntax error."""
+    """A name that is not a number becomes `_NAMED`, and its position goes into `mentions`. Stops at a syntax error."""
     end = len(data)
     expected = _STATEMENT
-    count = size = numeric = named = notes = 0
+    count = size = numeric = mentioned = notes = 0
     closed = 0  # the statements closed above this line
     body = -1  # which item follows this statement's semicolon
     while position < end:
@@ -169,27 +167,8 @@ def _scan(
             if digits_end == position and byte != 48 and number <= MAX_VARIABLE:
                 numeric = max(numeric, number)
             else:
-                code = 0
-                for place in range(first, position):
-                    code = (code * factor + data[place]) % 2_147_483_647
-                bucket = code & (len(buckets) - 1)
-                entry = int(buckets[bucket])
-                while entry:
-                    known, place = name_positions[entry], first
-                    while place < position and data[known] == data[place]:
-                        known += 1
-                        place += 1
-                    if place == position and not _in_name(data[known]):
-                        break
-                    entry = links[entry]
-                if not entry:
-                    if named == MAX_VARIABLE:
-                        expected = _TOO_MANY
-                        break
-                    named += 1
-                    entry, name_positions[named], links[named] = named, first, buckets[bucket]
-                    buckets[bucket] = named
-                number = MAX_VARIABLE + entry
+                mentions[mentioned], number = first, _NAMED
+                mentioned += 1
             if expected == _STATEMENT:
                 heads[count], expected = number, _EQUALS
             else:
@@ -231,4 +210,17 @@ def _scan(
         else:
             break
         position += 1
-    return expected, position, count, numeric, named, notes
+    return expected, position, count, numeric, mentioned, notes
+
+
+@Kernel
+def _put_names(items: Any, heads: Any, starts: Any, numbers: Any, offset: int) -> None:
+    mention = 0
+    for row in range(len(heads)):
+        if heads[row] == _NAMED:
+            heads[row] = offset + numbers[mention]
+            mention += 1
+        for place in range(starts[row], starts[row + 1]):
+            if abs(items[place]) == _NAMED:
+                items[place] = (offset + numbers[mention]) * (1 if items[place] > 0 else -1)
+                mention += 1

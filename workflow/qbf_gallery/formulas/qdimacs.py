@@ -8,7 +8,7 @@ import numpy as np
 from qbf_gallery.formulas import prefix, rows
 from qbf_gallery.formulas.cleansing import simplify_in_place
 from qbf_gallery.formulas.cnf import Block, Cnf
-from qbf_gallery.formulas.refusal import MAX_VARIABLE, FormulaError, line_at, word_at
+from qbf_gallery.formulas.refusal import MAX_VARIABLE, FormulaError, check_prefix_lines, line_at, word_at
 from qbf_gallery.formulas.rows import Numbers, Starts
 from qbf_gallery.jit import Kernel
 
@@ -22,7 +22,7 @@ _NOTES = (
     "irregular spacing",
     "comment after the header",
     "clause or block not on a line of its own",
-    "leading zero",
+    "plus sign or leading zero",
     "upper-case keyword",
 )
 _BLANK, _SPACING, _COMMENT, _WRAPPED, _ZERO, _UPPER = (1 << bit for bit in range(len(_NOTES)))
@@ -103,6 +103,7 @@ def _tokens(data: bytes, body: int, repairs: list[str]) -> tuple[Numbers, Starts
         raise FormulaError(f"line {line_at(data, position)}: a second header")
     elif cause != _DONE:
         raise FormulaError(f"line {line_at(data, position)}: {_CAUSES[cause].format(word_at(data, position))}")
+    check_prefix_lines(blocks)
     if size > starts[count] or blocks > count:
         raise FormulaError(
             f"line {line_at(data, len(data) - 1)}: the last line is not closed by 0, so the file may be truncated"
@@ -172,9 +173,11 @@ def _scan(data: Any, position: int, numbers: Any, starts: Any, letters: Any) -> 
     closed = 0  # the rows closed above this line
     while position < end:
         byte = data[position]
-        if 48 <= byte <= 57 or byte == 45:
+        if 48 <= byte <= 57 or byte == 45 or byte == 43:
             negative = byte == 45
-            position += negative
+            position += byte < 48
+            if byte == 43:
+                notes |= _ZERO
             first = position
             value = 0
             while position < end:

@@ -7,6 +7,7 @@ from qbf_gallery.errors import InputError
 
 MAX_BYTES = 4 * 2**30
 MAX_VARIABLE = 100_000_000
+MAX_PREFIX_LINES = 5_000_000
 MAX_RATIO = 500
 """How many times its compressed size a file may grow to, once it is past `BYTES_AT_ANY_RATIO`."""
 BYTES_AT_ANY_RATIO = 256 * 2**20
@@ -31,6 +32,11 @@ def naming(name: str) -> Iterator[None]:
         yield
     except FormulaError as error:
         raise type(error)(error.reason, name) from None
+
+
+def check_prefix_lines(count: int) -> None:
+    if count > MAX_PREFIX_LINES:
+        raise FormulaError(f"{count:,} lines in the prefix; the limit is {MAX_PREFIX_LINES:,}")
 
 
 def line_at(data: bytes, position: int) -> int:
