@@ -36,12 +36,13 @@ qute:
   command: qute {input}
   environment: qute.yaml
   formats: [qdimacs, qcir]
+  trace: qute --trace {input}
   version: "1.1"
   author: Tomáš Peitl, Friedrich Slivovsky, Stefan Szeider
   technique: QCDCL with dependency learning
   source: https://github.com/fslivovsky/qute
 qute-no-learning: {from: qute, args: --dependency-learning off, technique: QCDCL}
-qute-rrs: {from: qute, args: --rrs both}
+qute-rrs: {from: qute, args: --rrs both, trace: []}  # its proofs rest on a dependency scheme
 qfun:
   command: qfun {input}
   environment: qfun.yaml

@@ -3,16 +3,14 @@
 import io
 import shutil
 import subprocess
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
 
 from qbf_gallery.certificates.checking import check
 from qbf_gallery.certificates.derivation import derive
 from qbf_gallery.certificates.game import Subject
-from qbf_gallery.certificates.kernels import Array
+from qbf_gallery.certificates.leaves import trivial_proof
 from qbf_gallery.certificates.limits import die_with_parent
 from qbf_gallery.certificates.outcome import InvalidError, Outcome, Progress
 from qbf_gallery.certificates.traces import Trace
@@ -48,9 +46,7 @@ def certify(
             proof = Trace(file, name or str(trace))
             progress(so_far := replace(so_far, proof_steps=proof.steps, needed_steps=proof.needed))
             skolem = proof.skolem
-            steps: Iterable[Array] = proof.needed_steps(subject.game.variables)
-            if skolem and len(subject.game.starts) == 1:  # DepQBF leaves out the empty cube of an empty matrix
-                steps = [np.array([1, 0, 0, 0], np.int32)]
+            steps = trivial_proof(subject.game, skolem) or proof.needed_steps(subject.game.variables)
             strategy = derive(subject.game, skolem, steps)
         progress(so_far := replace(so_far, stage="extraction"))
         del proof, steps

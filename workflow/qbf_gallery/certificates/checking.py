@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +17,8 @@ from qbf_gallery.formulas.circuit import Circuit
 from qbf_gallery.formulas.cnf import Cnf
 
 _SHOWN_LITERALS = 200
+# A few compressed hints could otherwise fill any memory.
+_LEMMA_LITERALS_ALWAYS, _LEMMA_LITERALS_PER_BYTE = 1 << 24, 256
 
 
 def check(formula: Cnf | Circuit, certificate: bytes, name: str, *, seconds: float | None = None) -> Outcome:
@@ -26,7 +28,7 @@ def check(formula: Cnf | Circuit, certificate: bytes, name: str, *, seconds: flo
     try:
         graph = aiger.parse(certificate, name)
         gates = len(graph.gates)
-        outcome = _validate(Subject.of(formula), graph, certificate, name, deadline)
+        outcome = _validate(Subject.of(formula), graph, certificate, deadline)
     except InvalidError as error:
         outcome = Outcome("invalid", reason=str(error))
     except UndecidedError as error:
@@ -36,7 +38,7 @@ def check(formula: Cnf | Circuit, certificate: bytes, name: str, *, seconds: flo
     return replace(outcome, certificate_gates=gates)
 
 
-def _validate(subject: Subject, graph: Aiger, certificate: bytes, name: str, deadline: float) -> Outcome:
+def _validate(subject: Subject, graph: Aiger, certificate: bytes, deadline: float) -> Outcome:
     game, claim = subject.game, None
     if graph.output_names and graph.output_names[-1] == "result" and not _is_variable_result(subject, graph):
         if graph.outputs[-1] > 1:
@@ -44,7 +46,6 @@ def _validate(subject: Subject, graph: Aiger, certificate: bytes, name: str, dea
         claim = bool(graph.outputs[-1])
         graph = graph._replace(outputs=graph.outputs[:-1], output_names=graph.output_names[:-1])
     inputs, outputs = _variables(subject, graph.input_names, "input"), _variables(subject, graph.output_names, "output")
-    hinted = hints.read(certificate, graph.comments, name, len(game.numbers) + len(graph.gates))
     failures = []
     for skolem in _kinds(subject, inputs, outputs, claim):
         # A variable of the loser that is no input, or of a circuit's encoding, is a node of its own after the gates.
@@ -58,7 +59,7 @@ def _validate(subject: Subject, graph: Aiger, certificate: bytes, name: str, dea
         values[inputs], values[outputs] = 2 * np.arange(1, first), graph.outputs
         values[free] = 2 * np.arange(end, len(operands))
         _check_dependencies(subject, operands, inputs, outputs, values)
-        if not (hinted and _follow_hints(subject, skolem, operands, values, len(inputs), *hinted, deadline)):
+        if not _follow_hints(subject, skolem, operands, values, graph, certificate, deadline):
             play = search.winning_play(subject, skolem, operands, values, deadline)
             if play is not None:
                 failures.append(_counterexample(subject, skolem, play))
@@ -153,22 +154,23 @@ def _spread(operands: Array, reads: Array, as_bits: bool) -> None:
 
 
 def _follow_hints(
-    subject: Subject,
-    skolem: bool,
-    operands: Array,
-    values: Array,
-    inputs: int,
-    keys: Array,
-    blocks: Iterator[Array],
-    deadline: float,
+    subject: Subject, skolem: bool, operands: Array, values: Array, graph: Aiger, certificate: bytes, deadline: float
 ) -> bool:
+    keys, blocks = hints.read(certificate, graph.comments, len(values) + len(graph.gates)) or (values[:0], [])
     if len(keys) < len(values):
         return False
-    names = hints.gate_literals(keys, inputs)
+    names = hints.gate_literals(keys, len(graph.input_names))
     # Any values of a circuit's encoding that satisfy it show that the circuit is true, so the hints may choose them.
     np.copyto(names[: len(values)], values, where=~(subject.is_gate & skolem))
     timed = (block for block in blocks if search.in_time(deadline))
-    return core.proves(subject.game, skolem, operands, names, timed)
+    return core.proves(
+        subject.game,
+        skolem,
+        operands,
+        names,
+        timed,
+        _LEMMA_LITERALS_ALWAYS + _LEMMA_LITERALS_PER_BYTE * len(certificate),
+    )
 
 
 def _counterexample(subject: Subject, skolem: bool, play: Array) -> str:

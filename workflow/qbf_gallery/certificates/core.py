@@ -53,8 +53,11 @@ class _Replay(NamedTuple):
     counts: Array
 
 
-def proves(game: Game, skolem: bool, operands: Array, names: Array, hints: Iterable[Array]) -> bool:
-    """Whether the hints show that the functions win. `names[v]` is the literal that variable v has been replaced by."""
+def proves(game: Game, skolem: bool, operands: Array, names: Array, hints: Iterable[Array], most: int) -> bool:
+    """Whether the hints show that the functions win. `names[v]` is the literal that variable v has been replaced by.
+
+    The lemmas may have `most` literals.
+    """
     nodes = np.arange(len(operands), dtype=np.int32)
     if names.min() < 0 or names.max() >= 2 * len(nodes) or len(names) < len(game.numbers):
         return False
@@ -81,6 +84,8 @@ def proves(game: Game, skolem: bool, operands: Array, names: Array, hints: Itera
         state.counts[_AT] = 0
         while state.counts[_AT] < len(words):
             kept = state.counts[_LEMMAS]
+            if state.lemma_starts[kept] > most:
+                return False
             state = state._replace(
                 lemmas=with_room(state.lemmas, state.lemma_starts[kept], state.counts[_SIZE] + 1024),
                 lemma_starts=with_room(state.lemma_starts, kept + 1, 1024),

@@ -14,7 +14,6 @@ import numpy as np
 import zstandard
 
 from qbf_gallery.certificates.kernels import Array, kernel
-from qbf_gallery.errors import InputError
 
 VERSION = 1
 _MOST_BLOCK_BYTES = 1 << 28
@@ -32,17 +31,13 @@ def heading(keys: Array) -> bytes:
     return b"".join([b"qbf-gallery hints %d %d\n" % (VERSION, len(keys)), *blocks])
 
 
-def read(data: bytes, start: int, name: str, most_nodes: int) -> tuple[Array, Iterator[Array]] | None:
+def read(data: bytes, start: int, most_nodes: int) -> tuple[Array, Iterator[Array]] | None:
     """The keys and the blocks of hints in the comments from `start` on, if there are any that can be used."""
     found = re.compile(rb"^qbf-gallery hints (\d{1,9}) (\d{1,10})\r?\n", re.MULTILINE).search(data, start)
-    if found is None:
-        return None
-    if int(found[1]) > VERSION:
-        raise InputError(f"{name}: its hints have format {int(found[1])}, and this qbf-gallery reads format {VERSION}")
-    if int(found[2]) > most_nodes:
+    if found is None or int(found[1]) != VERSION or int(found[2]) > most_nodes:
         return None
     keys, filled = np.empty(int(found[2]), np.int32), 0
-    blocks = _blocks(data, found.end())
+    blocks = _blocks(data, found.end(), 4 * _KEYS_PER_BLOCK + 400 * most_nodes)
     for block in blocks:
         if filled + len(block) > len(keys) or block.max(initial=0) >= 4 * most_nodes + 4:
             break
@@ -53,13 +48,13 @@ def read(data: bytes, start: int, name: str, most_nodes: int) -> tuple[Array, It
     return None
 
 
-def _blocks(data: bytes, start: int) -> Iterator[Array]:
+def _blocks(data: bytes, start: int, most_bytes: int) -> Iterator[Array]:
     lines = io.BytesIO(data)
     lines.seek(start)
     for line in lines:
         try:
             frame = base64.b64decode(line)
-            if not 0 <= zstandard.frame_content_size(frame) <= _MOST_BLOCK_BYTES:
+            if not 0 <= zstandard.frame_content_size(frame) <= min(most_bytes, _MOST_BLOCK_BYTES):
                 return
             planes = np.frombuffer(zstandard.decompress(frame), np.uint8).reshape(4, -1)
         except (binascii.Error, zstandard.ZstdError, ValueError):

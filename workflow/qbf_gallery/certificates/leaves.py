@@ -9,6 +9,20 @@ from qbf_gallery.certificates.game import Game
 from qbf_gallery.certificates.kernels import Array, kernel
 from qbf_gallery.certificates.outcome import InvalidError
 from qbf_gallery.certificates.traces import ANTECEDENTS, FIELDS, ID, LITERALS
+from qbf_gallery.formulas.rows import sums
+
+
+def trivial_proof(game: Game, skolem: bool) -> list[Array]:
+    """An empty leaf, if the matrix is empty or has a clause with nothing but innermost universals.
+
+    Solvers get a stand-in for such a formula, so that their traces are not about it.
+    """
+    if skolem:
+        trivial = len(game.starts) == 1
+    else:
+        innermost = game.literals.max(initial=0, where=~game.universal[game.literals >> 1])
+        trivial = not sums(game.literals <= innermost, game.starts).all()
+    return [np.array([1, 0, 0, 0], np.int32)] if trivial else []
 
 
 class Cubes:
@@ -41,9 +55,8 @@ class Cubes:
         free = ~game.universal
         free[cube >> 1] = False
         free[: 1 + (cube >> 1)[game.universal[cube >> 1]].max(initial=0)] = False
-        hits = np.concatenate([[0], np.cumsum(true[game.literals])])[game.starts]
         rest = []
-        for clause in np.flatnonzero(np.diff(hits) == 0):
+        for clause in np.flatnonzero(sums(true[game.literals], game.starts) == 0):
             literals = game.literals[game.starts[clause] : game.starts[clause + 1]]
             rest.append([-(x >> 1) if x & 1 else x >> 1 for x in literals[free[literals >> 1]].tolist()])
         with Cadical195(bootstrap_with=filter(None, rest)) as solver:

@@ -5,6 +5,7 @@ import ctypes
 import math
 import signal
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -92,3 +93,6 @@ def _attempt(work: Work, progress: Progress) -> Outcome:
         bad_name = isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError | PermissionError)
         reason = f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error)
         return replace(so_far, status="unreadable" if bad_name else "undecided", reason=reason)
+    except Exception as error:  # Python would exit with 1, which here means invalid
+        traceback.print_exc()
+        return replace(so_far, reason=f"a fault in qbf-gallery: {error!r}")

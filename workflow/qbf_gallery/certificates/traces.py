@@ -56,8 +56,10 @@ class Trace:
     def _frame(self) -> tuple[int, int, bytes | None]:
         """Where the steps begin and end, and the result."""
         head = os.pread(self._file.fileno(), _OTHER_OUTPUT, 0)
-        header = re.search(rb"p[ \t]+(b?)qrp[ \t]+\d+[ \t]+\d+[ \t\r]*[\0\n]", head)
+        header = re.search(rb"p[ \t]+(b?)qrp[ \t]+\d+[ \t]+\d+[ \t\r]*[\0\n]", head, re.IGNORECASE)
         if header is None:
+            if re.search(rb"(?m)^e[ \t].*\.e[ \t]+0[ \t\r]*$", head):
+                raise InputError(f"{self._name}: it has Qute's own gate variables; give Qute the formula as QDIMACS")
             self._form = _QUTE
             return 3 * head.startswith(b"\xef\xbb\xbf"), self.size, None
         self._form = _BINARY if header[1] else _TEXT
