@@ -1,7 +1,5 @@
-// The explorer's comparison of two solvers. The paired tests come ready-made from analysis/comparison.py.
+// The explorer's comparison of two solvers. The findings come ready-made from report/findings.py.
 "use strict";
-
-const CHANGES = ["lost", "slower", "same", "faster", "gained", "unsolved"];
 
 function changedFormulas(data, old, now) {
   const [before, after] = [old, now].map((solver) => JSON.parse(data.seconds[solver]));
@@ -12,33 +10,9 @@ function changedFormulas(data, old, now) {
     let change = !clear ? "same" : ratio > 1 ? "slower" : "faster";
     if (is[i] !== was[i]) change = is[i] < was[i] ? "lost" : "gained";
     else if (is[i] === 0) change = "unsolved";
-    return { formula, before: before[i], after: after[i], ratio, change, gain: is[i] - was[i] };
+    return { formula, before: before[i], after: after[i], ratio, change, place: data.changes.indexOf(change) };
   });
-  return rows.filter((row) => row.before !== null && row.after !== null).sort((a, b) => a.gain - b.gain || b.ratio - a.ratio);
-}
-
-function findings(test) {
-  if (!test) return ["Choose two different solvers."];
-  const short = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 }).format;
-  const judge = (real, better) => (real ? `${test.new} is really ${better ? "better" : "worse"}.` : "This could be chance.");
-  const chance = test.p_value < 0.001 ? "< 0.001" : `= ${short(test.p_value)}`;
-  const lines = [
-    `Of ${decimal(test.formulas)} formulas, ${test.new} gains ${decimal(test.gained)} and loses ${decimal(test.lost)} ` +
-      `(sign test: p ${chance}). ${judge(test.p_value < 0.05, test.gained > test.lost)}`,
-  ];
-  if (test.par2_low !== null) {
-    lines.push(
-      `PAR-2 changes by ${short(test.par2_change)} s (95% interval ${short(test.par2_low)} to ${short(test.par2_high)}). ` +
-        judge(test.par2_low > 0 || test.par2_high < 0, test.par2_change < 0),
-    );
-  }
-  if (test.ratio_low !== null) {
-    lines.push(
-      `On the ${decimal(test.both)} that both solve, it takes ${short(test.time_ratio)} times as long (geometric mean; 95% ` +
-        `interval ${short(test.ratio_low)} to ${short(test.ratio_high)}). ${judge(test.ratio_low > 1 || test.ratio_high < 1, test.time_ratio < 1)}`,
-    );
-  }
-  return lines;
+  return rows.filter((row) => row.before !== null && row.after !== null).sort((a, b) => a.place - b.place || b.ratio - a.ratio);
 }
 
 function drawScatter(rows, data, oldName, newName) {
@@ -79,14 +53,13 @@ function drawScatter(rows, data, oldName, newName) {
 
 function compare(data, showRuns) {
   const [old, now, kind] = document.querySelectorAll("#compare select");
-  const tests = JSON.parse(data.tests);
   const state = addressed();
   [old, now].forEach((select, place) => {
     select.append(...data.solvers.map((name) => new Option(name, name)));
     select.selectedIndex = data.solvers.includes(state.get(select.name)) ? data.solvers.indexOf(state.get(select.name)) : place;
   });
-  kind.append(new Option("all, worst first", ""), ...CHANGES.map((change) => new Option(change, change)));
-  if (CHANGES.includes(state.get("change"))) kind.value = state.get("change");
+  kind.append(new Option("all, worst first", ""), ...data.changes.map((change) => new Option(change, change)));
+  if (data.changes.includes(state.get("change"))) kind.value = state.get("change");
 
   const headings = ["Formula", "Change", "Old (s)", "New (s)", "New / old"];
   document.querySelector("#changes-table thead").append(element("tr", {}, ...headings.map((text, i) => cell(text, i > 1, "th"))));
@@ -98,9 +71,9 @@ function compare(data, showRuns) {
 
   function update() {
     const rows = changedFormulas(data, old.selectedIndex, now.selectedIndex);
-    const test = tests.find((pair) => pair.old === old.value && pair.new === now.value);
-    CHANGES.forEach((change, i) => (kind.options[i + 1].text = `${change} (${decimal(rows.filter((row) => row.change === change).length)})`));
-    document.getElementById("verdict").replaceChildren(...findings(test).map((text) => element("li", {}, text)));
+    const findings = data.findings.find((pair) => pair[0] === old.value && pair[1] === now.value)?.[2] ?? ["Choose two different solvers."];
+    data.changes.forEach((change, i) => (kind.options[i + 1].text = `${change} (${decimal(rows.filter((row) => row.change === change).length)})`));
+    document.getElementById("verdict").replaceChildren(...findings.map((text) => element("li", {}, text)));
     drawScatter(rows, data, old.value, now.value);
     show(rows.filter((row) => !kind.value || row.change === kind.value));
   }

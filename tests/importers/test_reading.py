@@ -5,6 +5,7 @@ import pytest
 
 from qbf_gallery import tables
 from qbf_gallery.analysis.ranking import ranking
+from qbf_gallery.analysis.verdicts import judge_table
 from qbf_gallery.errors import InputError
 from qbf_gallery.importers.aslib import write_aslib
 from qbf_gallery.importers.reading import read_runs
@@ -118,6 +119,16 @@ def test_doubtful_tables_are_refused(tmp_path, rows, limit, message):
         read(tmp_path, f"formula,solver,status,time\n{rows}\n", limit)
 
 
+def test_a_sweep_of_limits_keeps_each_limit(tmp_path):
+    text = "formula,solver,repetition,status,time,time_limit\na,x,1,timeout,10,10\na,x,1,sat,15,20\n"
+    runs = read(tmp_path, text).runs
+    assert ranking(runs).loc[0, ["solved", "par2"]].tolist() == [0.5, (20 + 15) / 2]
+    assert ranking(read(tmp_path, text, 5).runs).loc[0, ["solved", "par2"]].tolist() == [0, 10]
+    write_aslib(runs, tmp_path / "out", "sweep")
+    back = read_runs(tmp_path / "out").runs
+    assert back[["repetition", "status", "wall_s"]].to_numpy().tolist() == [[1, "timeout", 10], [2, "timeout", 10]]
+
+
 def test_aslib_round_trip(tmp_path):
     runs = read(tmp_path, OURS).runs
     write_aslib(runs, tmp_path / "out", "my: edition")
@@ -153,9 +164,10 @@ def test_benchexec_entries_blocks_and_categories(tmp_path):
     result_file(tmp_path / "2.xml", second, version="2", timelimit="90 s")
     (tmp_path / "definition.xml").write_text("<benchmark/>")
     imported = read_runs(tmp_path)
-    assert imported.runs[["formula", "solver", "status", "verdict", "time_limit"]].to_numpy().tolist() == [
+    assert imported.tools == {"T 1": {"version": "1"}, "T 2": {"version": "2"}}
+    assert judge_table(imported.runs)[["formula", "solver", "status", "verdict", "time_limit"]].to_numpy().tolist() == [
         ["a", "T 1", "solved", "confirmed", 60],
-        ["b", "T 1", "solved", "disputed", 60],
+        ["b", "T 1", "solved", "unchecked", 60],
         ["c", "T 1", "unknown", "", 60],
         ["a", "T 2", "solved", "wrong", 60],
         ["b", "T 2", "solved", "disputed", 60],

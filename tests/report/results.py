@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from qbf_gallery import files, tables
+from qbf_gallery.analysis.ranking import ranking
 from tests.analysis.synthetic import random_runs
 
 SOLVERS = ["alpha", "alpha-fast", "beta", "NA", "2013", "liar", "guest"]
@@ -37,7 +38,9 @@ def write_results(folder, formulas_by_set, tracks, **summary):
     for name, formulas in formulas_by_set.items():
         tables.write_csv(formulas, folder / "sets" / name / "formulas.csv")
     for name, track in tracks.items():
-        for table, frame in track.pop("files").items():
+        own = track.pop("files")
+        own.setdefault("ranking", ranking(own["runs"], summary.get("tools")))
+        for table, frame in own.items():
             tables.write_csv(frame, folder / "tracks" / name / f"{table}.csv")
     plain = {"kind": "solving", "solvers": [], "limits": [{"time": 10, "memory_mib": 8192}], "repetitions": 1}
     defaults = {

@@ -44,6 +44,12 @@ def by_order(chains: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([table, pd.DataFrame([{"order": UNION, **_union(chains).to_dict()}])], ignore_index=True)
 
 
+def individually(chains: pd.DataFrame) -> pd.DataFrame:
+    """The chains of one-letter orders, as they stood after their first call."""
+    single = chains[chains["order"].str.len() == 1]
+    return single.assign(outcome=single["outcome"].mask(single["rounds"] > 1, "open"))
+
+
 def pairwise(chains: pd.DataFrame) -> pd.DataFrame:
     """Order by order: the formulas that the row solves and the column does not."""
     solved = pd.crosstab(chains["formula"], chains["order"], solved_chains(chains), aggfunc="max").eq(True).astype(int)
@@ -102,7 +108,7 @@ def across_sets(chains: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     parts = []
     for name, own in chains.items():
         table = by_order(own).iloc[:-1][["order", "solved", "sat", "unsat"]]
-        single = own[own["order"].str.len() == 1]
+        single = individually(own)
         if len(single):
             table = pd.concat(
                 [table, pd.DataFrame([{"order": f"{UNION} of single tools", **_union(single).to_dict()}])]

@@ -1,5 +1,7 @@
 """Two solvers, or two builds of one, formula by formula."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -11,6 +13,7 @@ from qbf_gallery.errors import InputError
 SHORTEST_S = 0.01  # shorter times say more about starting a process than about solving
 NOISE_RATIO = 1.1
 NOISE_S = 0.05
+CHANGES = ("lost", "slower", "same", "unsolved", "faster", "gained")
 
 
 def cells(runs: pd.DataFrame) -> tuple[pd.Index, pd.Index, np.ndarray, np.ndarray]:
@@ -22,12 +25,9 @@ def cells(runs: pd.DataFrame) -> tuple[pd.Index, pd.Index, np.ndarray, np.ndarra
 def changes(runs: pd.DataFrame, old: str, new: str) -> pd.DataFrame:
     """Per formula that both ran on, worst for `new` first: `old_s`, `new_s`, their `ratio`, and the `change`.
 
-    Unsolved runs count at the limit. `change` is lost, slower, same, faster, gained or unsolved.
+    Unsolved runs count at the limit. `change` is one of `CHANGES`.
     """
-    formulas, solvers, seconds, solved = cells(runs[runs["solver"].isin([old, new])])
-    for name in (old, new):
-        if name not in solvers:
-            raise InputError(f"no solver is named {name!r}; the runs have {', '.join(sorted(set(runs['solver'])))}")
+    formulas, solvers, seconds, solved = cells(_pair(runs, old, new))
     pair = solvers.get_indexer(pd.Index([old, new]))
     before, after = seconds[:, pair].T
     was, now = solved[:, pair].T
@@ -41,7 +41,11 @@ def changes(runs: pd.DataFrame, old: str, new: str) -> pd.DataFrame:
     }
     change = np.select(list(kinds.values()), list(kinds), "same")
     table = pd.DataFrame({"formula": formulas, "old_s": before, "new_s": after, "ratio": ratio, "change": change})
-    return table.iloc[np.lexsort((-ratio, now - was))].dropna().reset_index(drop=True)
+    return (
+        table.iloc[np.lexsort((-ratio, pd.Index(CHANGES).get_indexer(pd.Index(change))))]
+        .dropna()
+        .reset_index(drop=True)
+    )
 
 
 def paired_tests(runs: pd.DataFrame) -> pd.DataFrame:
@@ -67,6 +71,19 @@ def paired_tests(runs: pd.DataFrame) -> pd.DataFrame:
         part |= {"both": both.sum(axis=0), **dict(zip(("time_ratio", "ratio_low", "ratio_high"), ratios, strict=True))}
         parts.append(pd.DataFrame(part).drop(index=old))
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["old", "new"])
+
+
+def paired_test(runs: pd.DataFrame, old: str, new: str) -> dict[Any, Any]:
+    """The row of `paired_tests` for one pair."""
+    tests = paired_tests(_pair(runs, old, new))
+    return tests[tests["old"] == old].iloc[0].to_dict()
+
+
+def _pair(runs: pd.DataFrame, old: str, new: str) -> pd.DataFrame:
+    own = runs[runs["solver"].isin([old, new])]
+    if own["solver"].nunique() != 2:
+        raise InputError(f"{old!r} and {new!r} are not two of the solvers {', '.join(sorted(set(runs['solver'])))}")
+    return own
 
 
 def _interval(differences: np.ndarray, used: np.ndarray) -> np.ndarray:

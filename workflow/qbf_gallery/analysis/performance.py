@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from qbf_gallery import files
-from qbf_gallery.analysis.ranking import ranking
+from qbf_gallery.analysis.ranking import ranking, standing
 from qbf_gallery.analysis.scores import Scores, Tools, column, counts, places, trial_columns
 
 
@@ -71,16 +71,12 @@ def by_sample(runs: pd.DataFrame, formulas: pd.DataFrame, tools: Tools | None = 
     """Per sample and solver: `solved`, `par10`, `rank` and `par10_rank`. `formulas` has `samples` such as "1 3 4"."""
     members = column(formulas, "samples", "").astype(str).str.split().set_axis(formulas["formula"]).explode().dropna()
     # A wrong answer disqualifies in every sample, not only in those that hold the formula.
-    whole = Scores.of(runs, tools)
-    standing = {
-        name: {"disqualified": out, "competing": competing}
-        for name, out, competing in zip(whole.solvers, whole.disqualified, whole.competing, strict=True)
-    }
+    tools = standing(ranking(runs, tools))
     columns = ["sample", "solver", "formulas", "solved", "par10", "rank", "par10_rank"]
     parts = []
     numbers = members.astype(int)
     for sample in sorted(set(numbers)):
-        table = ranking(runs[runs["formula"].isin(numbers.index[numbers == sample])], standing).iloc[:-1]
+        table = ranking(runs[runs["formula"].isin(numbers.index[numbers == sample])], tools).iloc[:-1]
         by_par = table["par10"].where(table["rank"].notna()).round(8).rank(method="min").astype("Int64")
         parts.append(table.assign(sample=sample, par10_rank=by_par)[columns])
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
@@ -94,7 +90,16 @@ def pseudonyms(solvers: list[str], seed: int) -> dict[str, str]:
 
 
 def by_time_limit(runs: pd.DataFrame, tools: Tools | None = None, limits: list[float] | None = None) -> pd.DataFrame:
-    """`solved` and `rank` of the ranked solvers under lower limits: by default, round ones over three decades."""
+    """`solved` and `rank` of the ranked solvers under lower limits: by default, round ones over three decades.
+
+    Runs with a `size` are a crafted track's: a size counts only if the smaller ones of its family do.
+    """
+    slowest = runs
+    if "size" in runs:
+        ladders = runs.sort_values("size", ignore_index=True)
+        waits = ladders.groupby(["family", "solver", *trial_columns(runs)], dropna=False)["wall_s"].cummax()
+        slowest = ladders.assign(wall_s=waits)
+    needed = Scores.of(slowest).wall
     scores = Scores.of(runs, tools)
     if limits is None:
         top = float(np.fmax.reduce(scores.limit, axis=None, initial=0))
@@ -102,7 +107,7 @@ def by_time_limit(runs: pd.DataFrame, tools: Tools | None = None, limits: list[f
         limits = [*(step for step in steps if top / 1000 <= step < 0.8 * top), top]
     ranked, parts = scores.ranked, []
     for limit in limits:
-        within = scores.solved & ((scores.wall <= limit) | (scores.limit <= limit))
+        within = scores.solved & ((needed <= limit) | (scores.limit <= limit))
         solved = scores.mean(within).sum(axis=0)[ranked].round(8)
         cost = scores.mean(np.where(within, scores.wall, 2 * np.fmin(scores.limit, limit))).sum(axis=0)
         rank = places(solved, (cost / scores.given.sum(axis=0))[ranked])

@@ -17,8 +17,8 @@ def ranking(runs: pd.DataFrame, tools: Tools | None = None) -> pd.DataFrame:
     """One row per solver, best first and the unranked after them, and a last row for the VBS.
 
     Places go by solved count, then by PAR-2. Trials combine by means, and a missing run is not a timeout. In `tools`,
-    `competing: False` keeps a solver out of the places and the VBS, and `base` groups variants for `unique_rank`.
-    Columns that the runs cannot support (no answers, no time limit) are left out.
+    `competing: False` or `disqualified: True` keeps a solver out of the places and the VBS, and `base` groups variants
+    for `unique_rank`. Columns that the runs cannot support (no answers, no time limit) are left out.
     """
     scores = Scores.of(runs, tools)
     ranked = scores.ranked
@@ -42,6 +42,14 @@ def ranking(runs: pd.DataFrame, tools: Tools | None = None) -> pd.DataFrame:
     if np.isnan(scores.limit[scores.ran & ~scores.solved]).any():
         lacking += LIMIT_COLUMNS
     return table[[name for name in COLUMNS if name not in lacking]]
+
+
+def standing(table: pd.DataFrame) -> dict[str, dict[str, bool]]:
+    """From a ranking, the `tools` that keep the same solvers out when a part of its runs is ranked."""
+    return {
+        row["solver"]: {key: bool(row[key]) for key in ("disqualified", "competing")}
+        for row in table.iloc[:-1].to_dict("records")
+    }
 
 
 def _totals(scores: Scores) -> pd.DataFrame:
@@ -80,6 +88,6 @@ def _provisional(scores: Scores, solved: np.ndarray, cost: np.ndarray) -> np.nda
     best_solved = scores.mean(won).sum(axis=0).round(8)
     best_cost = scores.mean(np.where(won, scores.wall, scores.penalised(2))).sum(axis=0) / scores.given.sum(axis=0)
     parties = scores.disputed.any(axis=(0, 1)) & scores.ranked
-    rival_solved, rival_cost = best_solved[parties, None], best_cost[parties, None]
-    passed = (rival_solved > solved) | ((rival_solved == solved) & (rival_cost < cost))
+    rival_solved, rival_cost = best_solved[parties, None], best_cost[parties, None].round(8)
+    passed = (rival_solved > solved) | ((rival_solved == solved) & (rival_cost < cost.round(8)))
     return scores.ranked & (parties | passed.any(axis=0))

@@ -16,7 +16,9 @@ SETTINGS = ("time_limit", "memory_limit_mib")
 
 def column(frame: pd.DataFrame, name: str, default: Any) -> pd.Series:
     """A column with `default` in its empty cells, or throughout if the data lack it."""
-    return frame[name].fillna(default) if name in frame else pd.Series(default, index=frame.index)
+    if name in frame and frame[name].notna().any():
+        return frame[name].fillna(default)
+    return pd.Series(default, index=frame.index, name=name)
 
 
 def stands(frame: pd.DataFrame) -> pd.Series:
@@ -37,7 +39,8 @@ def trial_columns(runs: pd.DataFrame) -> list[str]:
     return keys
 
 
-def _trials(runs: pd.DataFrame) -> np.ndarray:
+def trials(runs: pd.DataFrame) -> np.ndarray:
+    """For each run, the number of its pass over the set, from 0."""
     if runs.empty:
         return np.zeros(0, dtype=int)
     keys = [runs[name] for name in trial_columns(runs)]
@@ -71,7 +74,7 @@ class Scores:
     def of(cls, runs: pd.DataFrame, tools: Tools | None = None) -> Scores:
         formula, formulas = pd.factorize(column(runs, "formula", ""), sort=True)
         solver, solvers = pd.factorize(column(runs, "solver", ""), sort=True)
-        trial = _trials(runs)
+        trial = trials(runs)
         shape = (trial.max(initial=0) + 1, len(formulas), len(solvers))
 
         def spread(values: Any, empty: bool | float = False) -> np.ndarray:

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar=("OLD", "NEW"),
-        help="add a scatter plot, a paired test and the changed formulas of two solvers; may be repeated",
+        help="tell which formulas got slower from one solver to the other, and whether a gain is real; may be repeated",
     )
     parser.add_argument("--seed", type=int, default=1, help="for the bootstrap (default: 1)")
     parser.add_argument("--aslib", type=Path, metavar="DIR", help="also write the runs as an ASlib scenario")
@@ -29,28 +29,33 @@ def run(args: argparse.Namespace) -> int:
     from qbf_gallery.importers.aslib import write_aslib
     from qbf_gallery.importers.reading import read_runs
     from qbf_gallery.report.imported import write_runs_report
+    from qbf_gallery.report.terminal import summary
 
-    source = args.runs.resolve()
-    for option, folder in (("--out", args.out), ("--aslib", args.aslib)):
-        if folder and folder.exists() and not folder.is_dir():
-            raise InputError(f"{folder}: is a file, and {option} needs a folder")
-    if source == (args.out / "ranking.csv").resolve() or (
-        args.aslib and args.aslib.resolve() in (source, source.parent) and source.suffix != ".csv"
-    ):
-        raise InputError(f"{args.runs}: would be overwritten; write to another folder")
+    _check_folders(args)
     imported = read_runs(args.runs, args.time_limit)
     runs = judge_table(imported.runs)
     pairs = [(old, new) for old, new in args.compare]
-    report = write_runs_report(imported.name, runs, args.out, notes=imported.notes, seed=args.seed, pairs=pairs)
+    report = write_runs_report(
+        imported.name, runs, args.out, notes=imported.notes, tools=imported.tools, seed=args.seed, pairs=pairs
+    )
     if args.aslib:
         write_aslib(runs, args.aslib, imported.name)
-    for track in report.tracks:
-        table = track.ranking[["rank", "solver", "solved", "par2"]]
-        print(track.description if len(report.tracks) == 1 else f"{track.name}: {track.description}")
-        for rank, solver, solved, par2 in table.astype({"rank": "string"}).fillna({"rank": "-"}).to_numpy():
-            name = "".join(char if char.isprintable() else " " for char in solver)
-            print(f"{rank:>4}  {name:<{table['solver'].str.len().max()}}  {solved:>7g} solved  PAR-2 {par2:.2f}")
-    for notice in report.notices:
-        print(f"note: {notice.text}")
+    print(summary(report, pairs))
     print(f"Report: {args.out / 'index.html'}")
     return 0
+
+
+def _check_folders(args: argparse.Namespace) -> None:
+    from qbf_gallery.importers import aslib, reading
+
+    for option, folder in (("--out", args.out), ("--aslib", args.aslib)):
+        if folder and folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder}: is a file, and {option} needs a folder")
+    written = [
+        args.out / "ranking.csv",
+        *([args.aslib / aslib.RUNS, args.aslib / aslib.DESCRIPTION] if args.aslib else []),
+    ]
+    if {args.runs.resolve(), (args.runs / aslib.RUNS).resolve()} & {path.resolve() for path in written}:
+        raise InputError(f"{args.runs}: would be overwritten; write to another folder")
+    if reading.is_track(args.out):
+        raise InputError(f"{args.out}: holds a track's own ranking.csv; write to another folder")

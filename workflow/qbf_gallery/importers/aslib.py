@@ -10,6 +10,7 @@ import pandas as pd
 import yaml
 
 from qbf_gallery import files, tables
+from qbf_gallery.analysis.scores import trials
 from qbf_gallery.errors import InputError
 from qbf_gallery.importers.imported import Imported
 from qbf_gallery.importers.statuses import parse_status
@@ -129,10 +130,12 @@ def write_aslib(runs: pd.DataFrame, folder: Path, name: str) -> None:
     runstatus = runs["status"].map(_RUNSTATUS)
     if "verdict" in runs:
         runstatus = runstatus.mask((runstatus == "ok") & runs["verdict"].isin(["wrong", "disputed"]), "other")
-    repetition = runs["repetition"].rank(method="dense").astype(int)  # ASlib counts from 1
+    limit = runs["time_limit"].min()  # a scenario has one
+    runstatus = runstatus.mask((runs["time_limit"] > limit) & (runs["wall_s"] > limit), "timeout")
+    repetition = trials(runs) + 1
     instance = {"instance_id": "STRING", "repetition": "NUMERIC"}
     outcome = {"algorithm": "STRING", "runtime": "NUMERIC", "runstatus": f"{{{', '.join(_RUNSTATUS.values())}}}"}
-    seconds = runs["wall_s"].mask(runstatus == "timeout", runs["time_limit"])
+    seconds = runs["wall_s"].mask(runstatus == "timeout", limit)
     rows = zip(runs["formula"], repetition, runs["solver"], seconds, runstatus, strict=True)
     _write_arff(folder / RUNS, name, instance | outcome, rows)
     for file in ("feature_values.arff", "feature_runstatus.arff"):

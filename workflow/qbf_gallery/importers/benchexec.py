@@ -43,12 +43,8 @@ def read_benchexec(path: Path, results: Sequence[Path]) -> Imported:
     runs["repetition"] = runs.groupby(["formula", "solver"]).cumcount() + 1
     if runs["repetition"].max() > 1:
         notes.append("Runs of one tool with the same version and options on one formula are taken as repetitions.")
-    if runs["verdict"].ne("").any():
-        answered = runs[runs["answer"] != ""]
-        conflict = answered.groupby("formula")["answer"].transform("nunique") > 1
-        unjudged = conflict[answered["verdict"] == ""].map({True: "disputed", False: "unchecked"})
-        runs.loc[unjudged.index, "verdict"] = unjudged
-    return Imported(re.sub(r"\.xml(\.bz2)?$", "", path.resolve().name), runs, notes)
+    tools = {name: {"version": version} for name, version in runs[["solver", "version"]].drop_duplicates().to_numpy()}
+    return Imported(re.sub(r"\.xml(\.bz2)?$", "", path.resolve().name), runs, notes, tools)
 
 
 def _solver_names(runs: pd.DataFrame) -> pd.Series:

@@ -3,13 +3,15 @@
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from qbf_gallery.analysis.scores import trial_columns, trials
 from qbf_gallery.errors import InputError
 
 COLUMNS = ["formula", "family", "solver", "repetition", "status", "answer", "verdict", "wall_s", "time_limit"]
-COLUMNS += ["cpu_s", "memory_mib", "memory_limit_mib", "exit_code", "cpu_model"]
+COLUMNS += ["cpu_s", "memory_mib", "memory_limit_mib", "exit_code", "cause", "cpu_model"]
 
 
 @dataclass
@@ -17,21 +19,28 @@ class Imported:
     name: str
     runs: pd.DataFrame
     notes: list[str] = field(default_factory=list)  # what a reader of the report should know about the import
+    tools: dict[str, dict[str, Any]] = field(default_factory=dict)  # as `ranking` takes them, and `version`
 
 
 def complete(imported: Imported, path: Path, time_limit: float | None) -> Imported:
-    """Bring an importer's runs under one time limit and into the documented columns.
+    """Bring an importer's runs under one time limit, unless they sweep several, and into the documented columns.
 
     Importers leave `status` empty where the data only says that there was no answer.
     """
     runs, notes = imported.runs, imported.notes
     if runs.empty:
         raise InputError(f"{path}: holds no runs")
-    twice = runs[runs.duplicated(["formula", "solver", "repetition"])]
+    twice = runs[runs.duplicated(["formula", "solver", *trial_columns(runs)])]
     if len(twice):
         run = twice.iloc[0]
         raise InputError(f"{path}: {run['solver']} has two runs on {run['formula']} as repetition {run['repetition']}")
-    _apply_limit(runs, _choose_limit(runs, path, time_limit, notes), notes)
+    swept = "time_limit" in trial_columns(runs) and (runs["time_limit"] > 0).all() and runs["time_limit"].nunique() > 1
+    if swept and time_limit is None:
+        _apply_limit(runs, runs["time_limit"], notes)
+    else:
+        if swept:  # under one limit, the settings are repetitions
+            runs["repetition"] = trials(runs) + 1
+        _apply_limit(runs, pd.Series(_choose_limit(runs, path, time_limit, notes), runs.index, float), notes)
     if "family" not in runs:
         folders = runs["formula"].map({name: name.rpartition("/")[0] for name in runs["formula"].unique()})
         if folders.nunique() > 1:
@@ -40,7 +49,7 @@ def complete(imported: Imported, path: Path, time_limit: float | None) -> Import
     if "exit_code" in runs:
         runs["exit_code"] = runs["exit_code"].round().astype("Int64")
     said = [name for name in COLUMNS if name in runs and (runs[name].notna() & runs[name].ne("")).any()]
-    return Imported(imported.name, runs[[name for name in COLUMNS if name in (*said, "wall_s")]], notes)
+    return Imported(imported.name, runs[[name for name in COLUMNS if name in (*said, "wall_s")]], notes, imported.tools)
 
 
 def _choose_limit(runs: pd.DataFrame, path: Path, asked: float | None, notes: list[str]) -> float:
@@ -77,21 +86,21 @@ def _choose_limit(runs: pd.DataFrame, path: Path, asked: float | None, notes: li
     raise InputError(f"{path}: does not say which time limit the runs had; give it with --time-limit SECONDS")
 
 
-def _apply_limit(runs: pd.DataFrame, limit: float, notes: list[str]) -> None:
+def _apply_limit(runs: pd.DataFrame, limit: pd.Series, notes: list[str]) -> None:
     unanswered = runs["status"] == ""
     runs.loc[unanswered, "status"] = "unknown"
     runs.loc[unanswered & (runs["wall_s"] >= limit), "status"] = "timeout"
     over = runs["wall_s"] > limit
     late = over & (runs["status"] == "solved")
     if late.any():
-        notes.append(f"Answers that took longer than {limit:g} s count as timeouts: {late.sum():,} of them.")
+        notes.append(f"Answers that took longer than the time limit count as timeouts: {late.sum():,} of them.")
     # Any run is stopped a moment after its own limit; only a lower limit changes why it ended.
     own_limit = runs["time_limit"] if "time_limit" in runs else runs["wall_s"] / 1.1
     cut = late | (over & (own_limit > limit) & (runs["status"] != "skipped"))
     runs.loc[cut, "status"] = "timeout"
-    runs.loc[cut, "wall_s"] = limit
+    runs.loc[cut, "wall_s"] = limit[cut]
     runs.loc[cut, runs.columns.intersection(["cpu_s", "memory_mib", "exit_code"])] = math.nan
     if "verdict" in runs:
         cut &= runs["verdict"] != "wrong"  # a wrong answer stands under any limit
     runs.loc[cut, runs.columns.intersection(["answer", "verdict"])] = ""
-    runs["time_limit"] = float(limit)
+    runs["time_limit"] = limit

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from qbf_gallery import tables
+from qbf_gallery.analysis.scores import SETTINGS
 from qbf_gallery.importers.imported import Imported
 from qbf_gallery.importers.statuses import parse_status
 from qbf_gallery.sets.answers import FORMULA_HEADINGS, parse_answers
@@ -33,6 +34,7 @@ _COLUMNS = {
     "memory_mib": ["memory_mib"],
     "memory_limit_mib": ["memory_limit_mib"],
     "exit_code": ["exit_code", "return_code", "exit_status"],
+    "cause": ["cause"],
     "cpu_model": ["cpu_model"],
 }
 _REQUIRED = [["formula"], ["solver"], ["status", "answer"], ["wall_s", "wall_ms", "cpu_s"]]
@@ -45,7 +47,9 @@ def read_spreadsheet(path: Path) -> Imported:
     for name in ("formula", "solver"):
         if "" in text[name]:
             raise table.error(text[name].index(""), f"the {table.headings[name]} is missing")
-    runs = pd.DataFrame({name: text[name] for name in ("formula", "solver", "family", "cpu_model") if name in text})
+    runs = pd.DataFrame(
+        {name: text[name] for name in ("formula", "solver", "family", "cause", "cpu_model") if name in text}
+    )
     if "configuration" in text:
         several = pd.Series(text["configuration"]).groupby(runs["solver"]).transform("nunique") > 1
         runs["solver"] = runs["solver"].mask(several, (runs["solver"] + " " + text["configuration"]).str.strip())
@@ -137,7 +141,7 @@ def _repetitions(table: tables.Table, runs: pd.DataFrame, notes: list[str]) -> p
     if "repetition" in table.columns:
         numbers = pd.Series(table.numbers("repetition"), dtype=float)
         _refuse(table, ~((numbers % 1 == 0) & numbers.between(0, 10**9)), "the repetition is not a whole number")
-        doubled = runs[["formula", "solver"]].assign(repetition=numbers).duplicated()
+        doubled = runs.filter(["formula", "solver", *SETTINGS]).assign(repetition=numbers).duplicated()
         _refuse(table, doubled, "a second run with this formula, solver and repetition")
         return numbers.astype(int)
     pairs = runs.groupby(["formula", "solver"], sort=False)

@@ -9,11 +9,12 @@ import pandas as pd
 
 from qbf_gallery import files, tables
 from qbf_gallery.analysis import chains
+from qbf_gallery.analysis.ranking import standing
 from qbf_gallery.analysis.scores import column
 from qbf_gallery.report.figures import solvers as plots
 from qbf_gallery.report.figures import style
 from qbf_gallery.report.model import Explorer, Figure, Notice, Report, Section, Table, Track, listing, slug
-from qbf_gallery.report.sections import certainty, doubts, experiments, methods, preprocessing, solving
+from qbf_gallery.report.sections import certainty, comparisons, doubts, experiments, methods, preprocessing, solving
 from qbf_gallery.report.sections.solving import Contest
 from qbf_gallery.report.site import Site
 
@@ -54,20 +55,19 @@ class _Edition:
         return pd.DataFrame() if folder == "sets" and not path.exists() else tables.read_csv(path, _TEXT)
 
     def entries(self, track: str, runs: pd.DataFrame) -> dict[str, Any]:
-        """The tools by the names that they have in these runs."""
-        tools = self.summary["tools"]
-        if self.specs[track]["kind"] == "preprocessing":
-            return {}
-        if "base_solver" not in runs:
-            return tools
-        pairs = runs[["solver", "base_solver"]].drop_duplicates().to_numpy()
-        return {name: tools.get(base, {}) | {"base": tools.get(base, {}).get("base") or base} for name, base in pairs}
+        """The tools by the names that they have in these runs, standing as they do in the track's ranking.csv."""
+        tools = {} if self.specs[track]["kind"] == "preprocessing" else self.summary["tools"]
+        if "base_solver" in runs:
+            pairs = runs[["solver", "base_solver"]].drop_duplicates().to_numpy()
+            tools = {name: {"base": tools.get(base, {}).get("base") or base} for name, base in pairs}
+        ranked = standing(self.read("tracks", track, "ranking"))
+        return {name: tools.get(name, {}) | ranked.get(name, {}) for name in tools | ranked}
 
     def report(self) -> Report:
         summary = self.summary
         report = Report(summary["name"], [self.track(name) for name in self.specs], [], [], [])
         if self.unfinished:
-            report.notices.append(Notice(f"Unfinished, and left out: {listing(self.unfinished, 20)}."))
+            report.notices.append(Notice(f"Unfinished, and left out: {listing(self.unfinished, 20)}.", tracks=[]))
         across = [*preprocessing.across_tracks(self.chains, self.combined), *self.formats_side_by_side()]
         report.appendix += [Section("across", "Across tracks", across), self.set_section()]
         doubts.add_discrepancies(
@@ -109,9 +109,9 @@ class _Edition:
             track = certainty.full_track(contest, description, preprocessing.preprocessor_sections(contest, details))
         else:
             details = read("certificates") if kind == "certification" else details
-            track = certainty.full_track(
-                contest, description, [*experiments.certification(details), *self.special(name)]
-            )
+            special = [*experiments.certification(details), *self.special(name)]
+            track = certainty.full_track(contest, description, special, comparisons.variant_pairs(contest))
+            track.remark = " ".join(filter(None, [experiments.certified_share(details), track.remark]))
         if len(details):
             what = "certificates" if kind == "certification" else "calls"
             track.explorers.append(Explorer(f"{what}-{track.slug}", what.capitalize(), details))

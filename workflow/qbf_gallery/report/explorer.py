@@ -9,38 +9,18 @@ import pandas as pd
 
 from qbf_gallery.analysis import comparison
 from qbf_gallery.analysis.scores import column
+from qbf_gallery.report.findings import findings
 from qbf_gallery.report.model import Explorer
 from qbf_gallery.report.tabular import heading
 
 LOGS_PER_FILE = 250
-LOG_CHARACTERS = 8000
-_FILTERS = (
-    "track",
-    "solver",
-    "tool",
-    "order",
-    "certifier",
-    "family",
-    "status",
-    "answer",
-    "verdict",
-    "failure",
-    "remeasured",
-)
-_LISTED = (
-    "formula",
-    "track",
-    "solver",
-    "tool",
-    "order",
-    "round",
-    "certifier",
-    "status",
-    "answer",
-    "verdict",
-    "certified",
-)
-_LISTED_LAST = ("failure", "wall_s", "certify_s", "memory_mib")
+LOG_CHARACTERS = (1500, 8000)  # of each log: the least and the most
+ALL_LOG_CHARACTERS = 50_000_000
+_WHO = ("track", "solver", "tool", "order", "certifier")
+_OUTCOME = ("status", "answer", "verdict", "failure")
+_FILTERS = (*_WHO, "family", *_OUTCOME, "remeasured")
+_LISTED = ("formula", *_WHO, "round", *_OUTCOME, "certified")
+_LISTED_LAST = ("wall_s", "certify_s", "memory_mib")
 _LISTED_IF_VARIED = ("repetition", "time_limit", "memory_limit_mib")
 
 
@@ -56,13 +36,14 @@ def scripts(explorer: Explorer, read_log: Callable[[str], str] | None) -> Iterat
         "listed": [name for name in (*_LISTED, *varied, *_LISTED_LAST) if name in said],
         "filters": [name for name in _FILTERS if name in said and len(columns[name].get("texts", [])) > 1],
         "logsPerFile": LOGS_PER_FILE,
-        "comparison": _comparison(rows) if explorer.compare else None,
+        "comparison": _comparison(rows, explorer.disqualified) if explorer.compare else None,
     }
     yield "data.js", _call("explore", data)
     if read_log and "log" in said:
         refs = columns["log"]["texts"]
+        room = int(np.clip(ALL_LOG_CHARACTERS // len(refs), *LOG_CHARACTERS))
         for number, start in enumerate(range(0, len(refs), LOGS_PER_FILE)):
-            logs = [_clip(read_log(ref)) if ref else "" for ref in refs[start : start + LOGS_PER_FILE]]
+            logs = [_clip(read_log(ref), room) if ref else "" for ref in refs[start : start + LOGS_PER_FILE]]
             yield f"logs-{number}.js", _call("receiveLogs", number, logs)
 
 
@@ -76,8 +57,8 @@ def _column(name: str, values: pd.Series) -> dict[str, Any]:
     return described | {"texts": texts.tolist(), "codes": _json(pd.Series(codes))}
 
 
-def _comparison(runs: pd.DataFrame) -> dict[str, Any]:
-    tests = comparison.paired_tests(runs)
+def _comparison(runs: pd.DataFrame, disqualified: list[str]) -> dict[str, Any]:
+    tests = comparison.paired_tests(runs).to_dict("records")
     formulas, solvers, seconds, solved = comparison.cells(runs)
     return {
         "formulas": formulas.tolist(),
@@ -85,7 +66,8 @@ def _comparison(runs: pd.DataFrame) -> dict[str, Any]:
         "seconds": [_json(pd.Series(own), 4) for own in seconds.T],
         "solved": [_json(pd.Series(own), 4) for own in solved.T],
         "limit": float(np.fmax.reduce(column(runs, "time_limit", np.nan), initial=0)),
-        "tests": tests.to_json(orient="records", double_precision=6),
+        "findings": [[test["old"], test["new"], findings(test, disqualified)] for test in tests],
+        "changes": comparison.CHANGES,
         "shortest": comparison.SHORTEST_S,
         "noiseRatio": comparison.NOISE_RATIO,
         "noiseSeconds": comparison.NOISE_S,
@@ -97,10 +79,10 @@ def _json(values: pd.Series, digits: int = 0) -> str:
     return values.to_json(orient="records", double_precision=digits)
 
 
-def _clip(log: str) -> str:
-    if len(log) <= LOG_CHARACTERS:
+def _clip(log: str, room: int) -> str:
+    if len(log) <= room:
         return log
-    half = LOG_CHARACTERS // 2
+    half = room // 2
     return f"{log[:half]}\n[{len(log) - 2 * half:,} characters left out; `qbf-gallery log` prints them]\n{log[-half:]}"
 
 

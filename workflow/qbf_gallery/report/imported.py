@@ -1,5 +1,6 @@
 """The report on a table of runs from anywhere."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ import pandas as pd
 
 from qbf_gallery import __version__
 from qbf_gallery.analysis import coverage
-from qbf_gallery.analysis.scores import VBS, column, counts
+from qbf_gallery.analysis.scores import VBS, Tools, column, counts
 from qbf_gallery.errors import InputError
 from qbf_gallery.report.figures import style
 from qbf_gallery.report.model import Explorer, Notice, Report, Section, Table, listing, plural
@@ -25,28 +26,31 @@ def write_runs_report(
     runs: pd.DataFrame,
     out: Path,
     *,
-    notes: list[str] | None = None,
+    notes: Sequence[str] = (),
+    tools: Tools | None = None,
     seed: int = 1,
-    pairs: list[tuple[str, str]] | None = None,
+    pairs: Sequence[tuple[str, str]] = (),
     figures: bool = True,
 ) -> Report:
     """Write the site for judged runs to `out`, with ranking.csv. `pairs` are further (old, new) solvers to compare."""
-    notes, solvers = list(notes or []), set(runs["solver"])
+    notes, solvers = list(notes), set(runs["solver"])
     _check_size(name, runs)
     # A wrong answer disqualifies, also if it was given on a formula that not all solvers ran on.
-    tools: dict[str, dict[str, Any]] = {
-        solver: {"disqualified": True} for solver in runs.loc[column(runs, "verdict", "") == "wrong", "solver"]
-    }
+    tools = dict(tools or {})
+    for solver in runs.loc[column(runs, "verdict", "") == "wrong", "solver"].unique():
+        tools[solver] = {**tools.get(solver, {}), "disqualified": True}
+    versions = [f"{solver}: {tool['version']}" for solver, tool in tools.items() if tool.get("version")]
     if VBS in solvers:
         renamed = f"{VBS} (as imported)"
         runs, tools[renamed] = runs.replace({"solver": {VBS: renamed}}), {"competing": False}
+        solvers = set(runs["solver"])
         notes.append(f"The data has a solver named {VBS}. It is shown as {renamed}, outside the competition.")
     groups = coverage.comparable_groups(runs)
     if len(groups) > MOST_GROUPS:
         raise InputError(
             f"{name}: the solvers ran on {len(groups)} different sets of formulas; a report takes {MOST_GROUPS}"
         )
-    for old, new in pairs or []:
+    for old, new in pairs:
         if unknown := [solver for solver in (old, new) if solver not in solvers]:
             raise InputError(f"{name}: no solver is named {unknown[0]!r}; there are {listing(sorted(solvers), 40)}")
         if old == new or not any({old, new} <= set(group["solver"]) for group in groups):
@@ -70,7 +74,7 @@ def write_runs_report(
         "Runs": f"{len(runs):,}",
         "Limits": methods.limits_text(_limits(runs)),
         "Hardware": listing(models, 20) or "not in the data",
-        "Tool versions": "not in the data",
+        "Tool versions": "; ".join(versions) or "not in the data",
         "Seed": seed,
         "qbf-gallery": __version__,
     }

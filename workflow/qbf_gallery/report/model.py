@@ -43,6 +43,7 @@ class Table:
     total: bool = False  # the last row sums up the others
     marked: pd.DataFrame | None = None  # cells to set in bold, shaped like the last columns
     links: dict[str, list[str]] = field(default_factory=dict)  # column -> one address per row
+    remarks: list[str] = field(default_factory=list)  # one per row, shown with its first cell
     folded: bool = False
     headline: bool = False  # also on the front page
 
@@ -72,6 +73,7 @@ class Explorer:
     title: str
     rows: pd.DataFrame
     compare: bool = False
+    disqualified: list[str] = field(default_factory=list)
 
     def link(self, **filters: str) -> str:
         query = urlencode({key: value for key, value in filters.items() if value}, errors="replace", quote_via=quote)
@@ -86,7 +88,7 @@ class Track:
     ranking: pd.DataFrame
     sections: list[Section] = field(default_factory=list)
     explorers: list[Explorer] = field(default_factory=list)
-    certainty: str = ""  # one sentence on how sure first place is
+    remark: str = ""  # under the podium: above all, how sure first place is
 
     @property
     def slug(self) -> str:
@@ -100,6 +102,7 @@ class Notice:
     text: str
     link: str = ""
     grave: bool = True
+    tracks: list[str] | None = None  # those that it concerns, if not all
 
 
 @dataclass
@@ -110,3 +113,6 @@ class Report:
     doubts: list[Section]  # before the tracks
     appendix: list[Section]  # after them
     explorers: list[Explorer] = field(default_factory=list)
+
+    def doubts_about(self, track: Track) -> list[Notice]:
+        return [note for note in self.notices if note.grave and (note.tracks is None or track.name in note.tracks)]

@@ -48,6 +48,16 @@ def number(value: float) -> str:
     return f"{value:,.2f}".rstrip("0").rstrip(".")
 
 
+def standing_remarks(ranking: pd.DataFrame) -> list[list[str]]:
+    """For each row of a ranking, what must be said beside the solver's name."""
+    flags = {
+        "disqualified": ranking["disqualified"],
+        "outside the competition": ~ranking["competing"] & (ranking.index < len(ranking) - 1),
+        "provisional": ranking["provisional"],
+    }
+    return [[text for text, rows in flags.items() if rows[row]] for row in ranking.index]
+
+
 def plain(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame for a CSV file: lists joined, and floats cut to the digits on which all machines agree."""
     columns = [
@@ -149,7 +159,8 @@ def latex(table: Table, cols: list[Column]) -> str:
         return " & ".join(cells) + r" \\"
 
     def cell(column: Column, row: int) -> str:
-        text = latex_text(column.cells[row])
+        remark = table.remarks[row] if table.remarks and column is cols[0] else ""
+        text = latex_text(column.cells[row]) + (f" \\emph{{({latex_text(remark)})}}" if remark else "")
         return f"\\textbf{{{text}}}" if column.marked[row] else text
 
     heads = [latex_text(column.heading) for column in cols]

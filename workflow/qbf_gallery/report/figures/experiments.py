@@ -9,7 +9,7 @@ import pandas as pd
 
 from qbf_gallery.analysis.chains import SIZES
 from qbf_gallery.report.figures import style
-from qbf_gallery.report.figures.style import GREY, INK, Styles, label
+from qbf_gallery.report.figures.style import COLOURS, GREY, INK, Styles, label
 from qbf_gallery.report.tabular import heading, number
 
 if TYPE_CHECKING:
@@ -17,11 +17,20 @@ if TYPE_CHECKING:
 
 _TINTS = ("#77AADD", "#EE8866", "#EEDD88", "#FFAABB", "#99DDFF", "#44BB99", "#BBCC33", "#DDDDDD")  # Tol's light palette
 
+_SHARE_LINES = {
+    "sat": ("o-", INK),
+    "undecided": ("x:", GREY),
+    "trivially_sat": ("^--", COLOURS[0]),
+    "trivially_unsat": ("v--", COLOURS[1]),
+    "propositionally_unsat": ("s-.", COLOURS[2]),
+}
+
 
 def crafted_bars(figure: Figure, *, solved: pd.DataFrame) -> None:
-    """`solved` has a row per family and a column per solver. Numbers, not colours alone, name the segments."""
+    """`solved` has a row per family and a column per solver. Letters, not colours alone, name the segments."""
     (axes,) = style.panels(figure, 4.6, max(0.6, 0.26 * solved.shape[1]))
     rows, totals = np.arange(solved.shape[1]), solved.sum().to_numpy()
+    letters = [chr(ord("a") + place % 26) + "′" * (place // 26) for place in range(len(solved))]
     starts, handles = solved.cumsum() - solved, []
     for place, (start, width) in enumerate(zip(starts.to_numpy(), solved.to_numpy(), strict=True)):
         corners = [
@@ -29,17 +38,16 @@ def crafted_bars(figure: Figure, *, solved: pd.DataFrame) -> None:
             for row, a, w in zip(rows, start, width, strict=True)
         ]
         tint = _TINTS[place % len(_TINTS)]
-        handles += axes.fill(*(side for box in corners for side in box), facecolor=tint, edgecolor=INK, linewidth=0.3)[
-            :1
-        ]
-        for row in rows[width > 0.014 * len(str(place + 1)) * totals.max()]:
-            axes.text(start[row] + width[row] / 2, row, str(place + 1), ha="center", va="center_baseline", size=6)
+        boxes = axes.fill(*(side for box in corners for side in box), facecolor=tint, edgecolor=INK, linewidth=0.3)
+        handles.append(boxes[0])
+        for row in rows[width > 0.014 * len(letters[place]) * totals.max()]:
+            axes.text(start[row] + width[row] / 2, row, letters[place], ha="center", va="center_baseline", size=6)
     for row, total in enumerate(totals):
         axes.annotate(number(total), (total, row), (3, 0), textcoords="offset points", va="center", size=7.5)
     axes.set_yticks(rows, [label(name) for name in solved.columns])
     axes.set(xlabel="Formulas solved", xlim=(0, totals.max() * 1.07), ylim=(len(rows) - 0.4, -0.6))
     style.whole_ticks(axes, "x")
-    names = [f"{place} {label(name, 28)}" for place, name in enumerate(solved.index, 1)]
+    names = [f"{letter}: {label(name)}" for letter, name in zip(letters, solved.index, strict=True)]
     columns = max(2, int(5 / (0.45 + 0.065 * max(map(len, names)))))
     axes.legend(handles, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, handlelength=1, borderpad=0.4)
 
@@ -48,11 +56,10 @@ def sweep(figure: Figure, *, shares: pd.DataFrame, medians: pd.DataFrame, styles
     left, right = style.panels(figure, 2.3, 2.0, 2, 0.65)
     below: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, -0.24)}
     kinds = [name for name in shares.columns[1:] if name != "unsat" and (name == "sat" or shares[name].any())]
-    for name, marker, dash in zip(kinds, "os^vD", ("-", "--", ":", "-.", "--"), strict=False):
-        colour, text = (INK, "Satisfiable") if name == "sat" else (GREY, heading(name))
-        left.plot(
-            shares.index, 100 * shares[name], marker=marker, linestyle=dash, color=colour, markersize=3.5, label=text
-        )
+    for name in kinds:
+        line, colour = _SHARE_LINES[name]
+        text = "Satisfiable" if name == "sat" else heading(name)
+        left.plot(shares.index, 100 * shares[name], line, color=colour, markersize=3.5, fillstyle="none", label=text)
     left.set(ylabel="Share of formulas (%)", ylim=(-4, 104))
     left.legend(**below)
     times = medians.clip(lower=limit / 1e5)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -149,12 +150,12 @@ def spiders(figure: Figure, *, webs: pd.DataFrame, styles: Styles, across: int) 
     groups = list(webs.groupby("panel", sort=False))
     across = min(across, len(groups))
     down, size = math.ceil(len(groups) / across), 1.4 if across > 2 else 1.9
-    (axes,) = style.panels(figure, size * across, size * 1.12 * down)
+    (axes,) = style.panels(figure, size * across, size * 1.18 * down)
     grid: list[complex] = []
     tips: dict[str, list[complex]] = {}
     ring = np.exp(2j * np.pi * np.linspace(0, 1, 49))
     for place, (_, web) in enumerate(groups):
-        centre = complex(place % across * 2.7, -(place // across) * 2.7 * 1.12)
+        centre = complex(place % across * 2.7, -(place // across) * 2.7 * 1.18)
         rays = 1j * np.exp(-2j * np.pi * np.arange(len(web)) / len(web))
         for line in (ring, ring / 2, *([0, ray] for ray in rays)):
             grid += [*(centre + np.array(line)), complex(np.nan, np.nan)]
@@ -163,10 +164,11 @@ def spiders(figure: Figure, *, webs: pd.DataFrame, styles: Styles, across: int) 
         solved, par2 = (centre + rays * web[name].to_numpy() for name in ("solved_scaled", "par2_scaled"))
         shapes = axes.fill(solved.real, solved.imag, facecolor="#0072B244", edgecolor=COLOURS[0], zorder=2)
         shapes += axes.fill(par2.real, par2.imag, fill=False, edgecolor=COLOURS[1], linestyle=(0, (3, 1.2)), zorder=3)
-        axes.text(centre.real, centre.imag + 1.3, web["title"].iloc[0], ha="center", size=7)
+        title = textwrap.fill(web["title"].iloc[0], round(size * 16))
+        axes.text(centre.real, centre.imag + 1.3, title, ha="center", size=7, linespacing=1)
     axes.plot(np.real(grid), np.imag(grid), color=PALE, linewidth=0.5, zorder=1)
     handles = [axes.plot(np.real(at), np.imag(at), **style.point(styles, name))[0] for name, at in tips.items()]
-    axes.set(xlim=(-1.35, across * 2.7 - 1.35), ylim=(1.6 - down * 2.7 * 1.12, 1.6))
+    axes.set(xlim=(-1.35, across * 2.7 - 1.35), ylim=(1.75 - down * 2.7 * 1.18, 1.75))
     axes.set_axis_off()
     names = ["solved", "PAR-2", *map(label, tips)]
     columns = max(2, int(size * across / (0.5 + 0.058 * max(map(len, names)))))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -25,9 +26,15 @@ LONGEST_LABEL = 34
 
 
 def assign(tracks: Iterable[Iterable[str]]) -> dict[str, int]:
-    """Number the solvers in the order of the tracks, so that a style never depends on results."""
-    names = dict.fromkeys(name for solvers in tracks for name in sorted(solvers))
-    return {name: number for number, name in enumerate(names)}
+    """A style for each solver, whatever its results, in a colour that few of those it meets in a track have."""
+    fields = [sorted(solvers) for solvers in tracks]
+    styles: dict[str, int] = {}
+    for name in dict.fromkeys(name for field in fields for name in field):
+        met = {styles[other] for field in fields if name in field for other in field if other in styles}
+        worn = Counter(number % len(COLOURS) for number in met)
+        free = set(range(max(styles.values(), default=0) + 1 + len(COLOURS))) - set(styles.values())
+        styles[name] = min((worn[number % len(COLOURS)], number) for number in free)[1]
+    return styles
 
 
 def look(styles: Styles, name: str) -> dict[str, Any]:

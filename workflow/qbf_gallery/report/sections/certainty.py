@@ -1,5 +1,6 @@
 """How sure a ranking is, and what each solver adds."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
@@ -9,6 +10,7 @@ from qbf_gallery.analysis import confidence, contribution, performance, portfoli
 from qbf_gallery.report.figures import solvers as plots
 from qbf_gallery.report.model import Figure, Section, Table, Track, listing
 from qbf_gallery.report.sections import solving
+from qbf_gallery.report.sections.comparisons import comparisons
 from qbf_gallery.report.sections.solving import Contest
 from qbf_gallery.report.tabular import matrix, number, percent
 
@@ -16,18 +18,18 @@ _UNITS: dict[Literal["formula", "family"], str] = {"formula": "formulas", "famil
 
 
 def full_track(
-    contest: Contest, description: str, special: list[Section] | None = None, pairs: list[tuple[str, str]] | None = None
+    contest: Contest, description: str, special: Sequence[Section] = (), pairs: Sequence[tuple[str, str]] = ()
 ) -> Track:
     """Every analysis of solvers that the runs allow, with the `special` sections of the track after its results."""
     track = contest.track(description)
     if contest.runs.empty:
-        track.sections = special or []
+        track.sections = list(special)
         return track
-    track.sections = [solving.results(contest), *(special or []), solving.families(contest)]
+    track.sections = [solving.results(contest), *special, solving.families(contest)]
     if len(contest.ranked) > 1 and contest.ranking["solved"].iloc[-1]:
-        section, track.certainty = _certainty(contest)
+        section, track.remark = _certainty(contest)
         track.sections += [section, _contributions(contest)]
-    track.sections.append(solving.comparisons(contest, pairs))
+    track.sections.append(comparisons(contest, pairs))
     return track
 
 
@@ -74,7 +76,7 @@ def _first_place(contest: Contest, results: dict[str, pd.DataFrame]) -> str:
     if contest.runs["formula"].nunique() < confidence.FEWEST_UNITS:
         return "Too few formulas to tell the solvers apart."
     text = f"{first['solver']} wins {percent(first['win_chance'])} of resamples"
-    if "families" in results:
+    if "families" in results and contest.runs["family"].nunique() >= confidence.FEWEST_UNITS:
         text += f" ({percent(results['families'].iloc[0]['win_chance'])} by family)"
     return text + (
         f", and cannot be told apart from {listing(first['level_with'], 3)}." if first["level_with"] else "."

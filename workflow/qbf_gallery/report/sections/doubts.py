@@ -23,14 +23,16 @@ def add_discrepancies(
             out.setdefault(name, []).append(track.name)
     if out:
         names = (f"{name} ({listing(tracks, 3)})" if len(report.tracks) > 1 else name for name, tracks in out.items())
-        report.notices.append(Notice(f"Disqualified for wrong answers: {listing(names)}.", link if found else ""))
+        text, tracks = f"Disqualified for wrong answers: {listing(names)}.", [t for own in out.values() for t in own]
+        report.notices.append(Notice(text, link if found else "", tracks=tracks))
     elif wrong := sum(record["verdict"] == "wrong" for record in found):
         report.notices.append(Notice(f"Wrong answers were given on {plural(wrong, 'formula')}.", link))
     if disputed := sum(record["verdict"] == "disputed" for record in found):
         text = f"{plural(disputed, 'formula is', 'formulas are')} disputed, and counted for nobody."
         if open_tracks := [track.name for track in report.tracks if track.ranking["provisional"].any()]:
-            text += f" Places are provisional in {listing(open_tracks)}."
-        report.notices.append(Notice(text, link))
+            text += f" Places are provisional in {listing(open_tracks)}." if len(report.tracks) > 1 else ""
+        tracks = [track.name for track in report.tracks if track.ranking["disputed"].any()]
+        report.notices.append(Notice(text, link, tracks=tracks))
     if broken:
         tools = listing(sorted({record["tool"] for record in broken}))
         report.notices.append(
@@ -58,7 +60,8 @@ def add_discrepancies(
 
 
 def _discrepancy_table(found: Sequence[Record], answers: Explorer) -> Table:
-    table = pd.DataFrame(found, columns=["formula", "verdict", "truth", "evidence", "advice", "folder"]).fillna("")
+    keys = ["formula", "verdict", "truth", "evidence", "advice", "folder"]
+    table = pd.DataFrame([[record.get(key) or "" for key in keys] for record in found], columns=keys)
     for place, answer in enumerate(("sat", "unsat"), 2):
         who = [
             sorted({given["solver"] for given in record["answers"] if given["answer"] == answer}) for record in found
@@ -69,7 +72,7 @@ def _discrepancy_table(found: Sequence[Record], answers: Explorer) -> Table:
         "folder": [f"../{quote(folder, errors='replace')}/" if folder else "" for folder in table["folder"]],
     }
     shown = table.drop(columns=[name for name in table.columns[4:] if table[name].eq("").all()])
-    note = "Each formula leads to its answers and their logs."
+    note = "Each formula leads to the answers given on it."
     return Table("discrepancies", "Wrong and disputed answers", table, note, shown, links=links)
 
 
@@ -96,7 +99,7 @@ def add_errors(report: Report) -> None:
     if errors:
         table = pd.DataFrame(errors, columns=["track", "tool", "runs", "commonest_cause", "link", "log"])
         text = f"{plural(table['runs'].sum(), 'run')} of {listing(table['tool'].unique(), 4)} ended in an error."
-        report.notices.append(Notice(text, "#errors"))
+        report.notices.append(Notice(text, "#errors", tracks=table["track"].tolist()))
         links = {"runs": table.pop("link").tolist(), "commonest_cause": table.pop("log").tolist()}
         shown = table if table["commonest_cause"].ne("").any() else table.drop(columns="commonest_cause")
         note = "These count as unsolved. Each number leads to the runs."

@@ -73,6 +73,14 @@ def crafted(contest: Contest) -> list[Section]:
     return [Section("crafted", "Crafted families", blocks)]
 
 
+def certified_share(rows: pd.DataFrame) -> str:
+    if rows.empty:
+        return ""
+    best = certificates.certified_table(rows).iloc[0]
+    certified, solved = number(best["certified"]), number(best["solved"])
+    return f"Certified: {certified} of the {solved} that {best['solver']} solved."
+
+
 def certification(rows: pd.DataFrame) -> list[Section]:
     if rows.empty:
         return []

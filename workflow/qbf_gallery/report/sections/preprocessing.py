@@ -10,7 +10,7 @@ from qbf_gallery.analysis import preprocessors
 from qbf_gallery.analysis.scores import column
 from qbf_gallery.report.figures import experiments as plots
 from qbf_gallery.report.model import Figure, Section, Table, plural
-from qbf_gallery.report.sections.solving import Contest
+from qbf_gallery.report.sections.solving import Contest, disqualified_note
 from qbf_gallery.report.tabular import best_in_row, matrix
 
 WITHOUT = "(without)"
@@ -26,17 +26,19 @@ def chain_sections(
         "Unique: solved by no other order. The mean time is over all chains."
     )
     table = chain_analysis.by_order(chains)
-    orders = table["order"].tolist()[:-1]
+    orders = contest.solvers
+    table = pd.concat([table.iloc[:-1].set_index("order").loc[orders].reset_index(), table.iloc[-1:]])
+    remarks = ["disqualified" if order in contest.disqualified else "" for order in table["order"]]
     blocks: list[Table | Figure] = [
-        Table("orders", "Solved per order", table, note, total=True, headline=True),
+        Table("orders", "Solved per order", table, note, remarks=remarks, total=True, headline=True),
         Table("letters", "The letters", pd.DataFrame(letters.items(), columns=["letter", "preprocessor"])),
     ]
-    single = chains[chains["order"].str.len() == 1]
+    single = chain_analysis.individually(chains)
     individually: list[Table | Figure] = []
     if len(single):
         single = single.assign(order=[f"{order}: {letters.get(order, order)}" for order in single["order"]])
         alone = chain_analysis.by_order(single).rename(columns={"order": "preprocessor"})
-        individually.append(Table("individually", "Solved outright", alone.iloc[:, :5], total=True))
+        individually.append(Table("individually", "Solved by one call", alone.iloc[:, :5], total=True))
         if len(alone) > 2:
             pairs = chain_analysis.pairwise(single).rename_axis(index="preprocessor")
             individually.append(
@@ -84,7 +86,7 @@ def preprocessor_sections(contest: Contest, calls: pd.DataFrame) -> list[Section
             table.pivot(index="solver", columns="preprocessor", values=name)[table["preprocessor"].unique()]
             for name in ("solved", "mean_solved_s")
         )
-        note = "A formula that a preprocessor solves counts for every solver in its column."
+        note = f"What a preprocessor solves counts for every solver in its column. {disqualified_note(contest)}"
         blocks.append(
             matrix(
                 "with-and-without",

@@ -6,13 +6,13 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from qbf_gallery.analysis import comparison, performance
+from qbf_gallery.analysis import performance
 from qbf_gallery.analysis.ranking import ranking
 from qbf_gallery.analysis.scores import VBS, Tools, column
 from qbf_gallery.report.figures import solvers as plots
 from qbf_gallery.report.figures.style import Styles, label
-from qbf_gallery.report.model import Explorer, Figure, Section, Table, Track, plural, slug
-from qbf_gallery.report.tabular import best_in_row, heading, matrix, number
+from qbf_gallery.report.model import Explorer, Figure, Section, Table, Track, listing
+from qbf_gallery.report.tabular import best_in_row, heading, matrix, number, standing_remarks
 
 SPIDERS_PER_FIGURE = 20
 MOST_SPIDERS = 60
@@ -47,6 +47,10 @@ class Contest:
         return self.ranking.loc[self.ranking["rank"].notna(), "solver"].tolist()
 
     @property
+    def disqualified(self) -> list[str]:
+        return self.ranking.loc[self.ranking["disqualified"], "solver"].tolist()
+
+    @property
     def styles(self) -> Styles:
         return {name: self.all_styles[name] for name in sorted(self.solvers)}
 
@@ -66,7 +70,8 @@ class Contest:
         """The track with its explorer, but no sections yet."""
         track = Track(self.name, description, self.runs, self.ranking)
         if len(self.runs):
-            track.explorers.append(Explorer(f"runs-{track.slug}", "Runs", self.runs, compare=len(self.solvers) > 1))
+            explorer = Explorer(f"runs-{track.slug}", "Runs", self.runs, len(self.solvers) > 1, self.disqualified)
+            track.explorers.append(explorer)
         return track
 
 
@@ -82,28 +87,12 @@ def results(contest: Contest) -> Section:
 
 def solver_table(contest: Contest) -> Table:
     table = contest.ranking
-    remarks = {
-        "disqualified": table["disqualified"],
-        "outside the competition": ~table["competing"] & (table.index < len(table) - 1),
-        "provisional": table["provisional"],
-        "converted input": table["solver"].isin(contest.converted),
-    }
-    shown = table.assign(remarks=[", ".join(text for text, rows in remarks.items() if rows[i]) for i in table.index])
-    wanted = [
-        "solver",
-        "rank",
-        "solved",
-        "sat",
-        "unsat",
-        "unique",
-        "unique_sat",
-        "unique_unsat",
-        "disputed",
-        "par2",
-        "par10",
+    remarks = [
+        ", ".join([*own, "converted input"] if name in contest.converted else own)
+        for name, own in zip(table["solver"], standing_remarks(table), strict=True)
     ]
-    wanted += ["mean_solved_s", "total_s", "remarks"]
-    optional = [name for name in ("disputed", "remarks") if not shown[name].any()]
+    wanted = ["solver", "rank", "solved", "sat", "unsat", "unique", "unique_sat", "unique_unsat"]
+    wanted += [*(["disputed"] if table["disputed"].any() else []), "par2", "par10", "mean_solved_s", "total_s"]
     note = (
         "Places go by solved count, then PAR-2. Unique: solved by no other ranked solver. The total counts unsolved "
         "runs at the limit. The virtual best solver (VBS) takes the fastest ranked solver on each formula."
@@ -112,8 +101,8 @@ def solver_table(contest: Contest) -> Table:
         note += " The time of a solver with converted input includes the conversion."
     if len(contest.runs) > contest.ranking["formulas"].iloc[:-1].sum():
         note += " All figures are means over the repetitions and limit settings."
-    shown = shown[[name for name in wanted if name in shown and name not in optional]]
-    return Table("solvers", "Solvers", table, note, shown=shown, total=True, headline=True)
+    shown = table[[name for name in wanted if name in table]]
+    return Table("solvers", "Solvers", table, note, shown=shown, remarks=remarks, total=True, headline=True)
 
 
 def cactus(contest: Contest) -> list[Figure]:
@@ -159,6 +148,10 @@ def _repeats(contest: Contest) -> list[Table]:
     return [matrix("repeats", "Repeats", cells, note, marked=marked)]
 
 
+def disqualified_note(contest: Contest) -> str:
+    return f"Disqualified: {listing(contest.disqualified, 20)}." if contest.disqualified else ""
+
+
 def family_cells(contest: Contest) -> pd.DataFrame:
     """Solved counts, with a row per family (and its size) and a column per solver and the VBS."""
     cells = contest.families.pivot(index="family", columns="solver", values="solved")
@@ -171,14 +164,14 @@ def family_table(contest: Contest) -> Table:
     total = pd.MultiIndex.from_tuples([("All", contest.runs["formula"].nunique())], names=cells.index.names)
     cells = pd.concat([cells, cells.sum().round(8).to_frame().T.set_axis(total)])
     marked = best_in_row(cells[contest.ranked]).reindex(columns=cells.columns, fill_value=False)
-    note = "Formulas solved. The best ranked solver of each family is in bold."
+    note = f"Formulas solved. The best ranked solver of each family is in bold. {disqualified_note(contest)}"
     return matrix("families", "Families", cells, note, marked=marked, total=True, headline=True)
 
 
 def webs(contest: Contest) -> pd.DataFrame:
     """The rows of the spider plots: each family's solvers in the order of their names."""
     rows = contest.families[contest.families["solver"].isin(contest.solvers)]
-    titles = [f"{label(family, 18)} ({size:,})" for family, size in zip(rows["family"], rows["formulas"], strict=True)]
+    titles = [f"{label(family)} ({size:,})" for family, size in zip(rows["family"], rows["formulas"], strict=True)]
     return rows.assign(panel=rows["family"], title=titles)
 
 
@@ -205,45 +198,3 @@ def families(contest: Contest) -> Section:
             blocks.append(Figure(f"spiders-{part}", "Spider plots" + ", continued" * (part > 1), draw, note))
     blocks.append(Table("family-scores", "Solved count and PAR-2 by family", contest.families, folded=True))
     return Section("families", "By family", blocks)
-
-
-def comparisons(contest: Contest, asked: list[tuple[str, str]] | None = None) -> Section:
-    """The scatter plot and paired test of the first two and of each pair asked for, and the similarity of all."""
-    blocks: list[Table | Figure] = []
-    first = (contest.ranked if len(contest.ranked) > 1 else contest.solvers)[:2]
-    if len(first) < 2 or not contest.anything_solved:
-        return Section("comparisons", "Solver against solver", blocks)
-    pairs = dict.fromkeys([(first[1], first[0]), *(pair for pair in asked or [] if set(pair) <= set(contest.solvers))])
-    for place, (old, new) in enumerate(pairs):
-        runs = contest.runs[contest.runs["solver"].isin([old, new])]
-        changes = comparison.changes(runs, old, new)
-        if changes.empty:
-            continue
-        name = f"-{slug(f'{old}_{new}')}-{place}" if place else ""
-        test = comparison.paired_tests(runs).set_index("old").loc[[old]].iloc[0]
-        draw = partial(plots.scatter, changes=changes, old=old, new=new, limit=contest.limit)
-        blocks.append(Figure(f"scatter{name}", f"{new} against {old}", draw, _paired_note(test, old, new)))
-        if (old, new) in (asked or []):
-            changed = changes[~changes["change"].isin(["same", "unsolved"])]
-            blocks.append(Table(f"changes{name}", f"From {old} to {new}, worst first", changed, folded=True))
-    correlations = performance.similarity(contest.runs).loc[contest.solvers, contest.solvers]
-    note = "Spearman's rank correlation of run times, with unsolved runs at the limit. Blank where all times are equal."
-    if len(contest.solvers) > 2 and correlations.count().sum() > len(correlations):
-        blocks.append(Figure("heat-map", "Similarity", partial(plots.heat_map, correlations=correlations), note))
-    blocks.append(matrix("similarity", "Correlations", correlations.rename_axis(index="solver"), note, folded=True))
-    return Section("comparisons", "Solver against solver", blocks, "The runs explorer compares any other pair.")
-
-
-def _paired_note(test: pd.Series, old: str, new: str) -> str:
-    chance = "< 0.001" if test["p_value"] < 0.001 else f"= {test['p_value']:.2g}"
-    note = (
-        f"Below the diagonal, {new} is faster; dotted lines mark a factor of 10, and unsolved runs lie at the limit. "
-        f"Against {old} it gains {plural(test['gained'], 'formula')} and loses {test['lost']:,} "
-        f"(sign test: p {chance})."
-    )
-    if test["both"] > 1:
-        note += (
-            f" On the {test['both']:,} that both solve, it takes {test['time_ratio']:.2f} times as long "
-            f"(geometric mean; 95% interval {test['ratio_low']:.2f} to {test['ratio_high']:.2f})."
-        )
-    return note

@@ -1,0 +1,36 @@
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from qbf_gallery.report.edition import write_edition_report
+from tests.report.results import read_log, whole_edition
+
+
+@pytest.fixture(scope="session")
+def edition(tmp_path_factory):
+    """The results of the made-up edition, with their report."""
+    results = whole_edition(tmp_path_factory.mktemp("edition"))
+    write_edition_report(results, results / "report", read_log)
+    return results
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("needs Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """A page that fails its test on a console message, an alert, a missing file or a request to the network."""
+    page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    for event in ("console", "pageerror", "dialog", "requestfailed"):
+        page.on(event, lambda fault: faults.append(fault))
+    page.on("request", lambda request: request.url.startswith("file:") or faults.append(request.url))
+    yield page
+    page.close()
+    assert faults == []
