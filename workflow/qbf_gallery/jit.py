@@ -14,13 +14,25 @@ from qbf_gallery.locations import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+LOW_BITS = 2**62 - 1
+"""A mask under which the sum of two numbers cannot overflow."""
+
 _unregistered_helpers: list[Callable[..., Any]] = []
+
+
+def low_product(one: Any, other: Any) -> Any:
+    """The `LOW_BITS` of a product, for hashing in kernels. There, a signed product that overflows is undefined."""
+    return (one * other) & LOW_BITS
 
 
 @functools.cache
 def _numba() -> ModuleType:
     os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "numba"))
     import numba.extending
+
+    @numba.extending.overload(low_product)
+    def unsigned(one, other):  # type: ignore[no-untyped-def]  # numba compares the two signatures
+        return lambda one, other: np.int64(np.uint64(one) * np.uint64(other)) & LOW_BITS
 
     return numba
 

@@ -11,9 +11,7 @@ from qbf_gallery.formulas.circuit import Circuit
 from qbf_gallery.formulas.cleansing import simplified, simplify_in_place
 from qbf_gallery.formulas.cnf import Cnf
 from qbf_gallery.formulas.prefix import quantified, restricted
-from qbf_gallery.jit import Kernel, helper
-
-_BITS = 2**62 - 1  # sums of two such numbers fit in 64 bits, and products wrap as they do under this mask in Python
+from qbf_gallery.jit import LOW_BITS, Kernel, helper, low_product
 
 
 def clause_set_hash(cnf: Cnf) -> str:
@@ -71,9 +69,9 @@ def _row_hashes(items: rows.Numbers, starts: rows.Starts) -> NDArray[np.int64]:
 @helper
 def _mixed(number: Any) -> Any:
     """Scatter the bits of a number, or of each number of an array, one to one."""
-    number = (number + 0x1E3779B97F4A7C15) & _BITS
-    number = ((number ^ (number >> 30)) * 0x3F58476D1CE4E5B9) & _BITS
-    number = ((number ^ (number >> 27)) * 0x14D049BB133111EB) & _BITS
+    number = (number + 0x1E3779B97F4A7C15) & LOW_BITS
+    number = low_product(number ^ (number >> 30), 0x3F58476D1CE4E5B9)
+    number = low_product(number ^ (number >> 27), 0x14D049BB133111EB)
     return number ^ (number >> 31)
 
 
@@ -82,7 +80,7 @@ def _hash_rows(items: Any, starts: Any, hashes: Any) -> None:
     for row in range(len(hashes)):
         total = 0
         for place in range(starts[row], starts[row + 1]):
-            total = (total + _mixed(items[place])) & _BITS
+            total = (total + _mixed(items[place])) & LOW_BITS
         hashes[row] = total
 
 
@@ -91,5 +89,5 @@ def _hash_gates(inputs: Any, starts: Any, gates: Any, is_or: Any, keys: Any) -> 
     for row in range(len(gates)):
         total = 2**40 + is_or[row]
         for place in range(starts[row], starts[row + 1]):
-            total = (total + _mixed(keys[abs(inputs[place])] + (inputs[place] < 0))) & _BITS
+            total = (total + _mixed(keys[abs(inputs[place])] + (inputs[place] < 0))) & LOW_BITS
         keys[gates[row]] = _mixed(total)

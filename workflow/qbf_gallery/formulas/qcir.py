@@ -19,7 +19,6 @@ from qbf_gallery.formulas.rows import Mask, Numbers, Starts
 
 _HEADER = re.compile(rb"#QCIR-G14(?: +(\d{1,30}))? *\r?\n")
 _ANY_HEADER = re.compile(rb"^[ \t]*+#?[ \t]*+QCIR\b.*+", re.IGNORECASE | re.MULTILINE)
-_PLAIN_COMMENTS = re.compile(rb"(?:(?:#[^\n]*+)?\r?\n)*+")
 
 
 class _Gates(NamedTuple):
@@ -37,12 +36,11 @@ def parse_circuit(data: bytes, start: int, repairs: list[str]) -> Circuit:
     # Only text above the header is passed over: below it, a line that is no statement may be a mistyped one.
     header = _ANY_HEADER.search(data, 0, start)
     file = scan(data, header.end() if header else 0, repairs)
-    _check_header(file, start, repairs)
+    _check_header(file, repairs)
     _check_statements(file)
     blocks, output = _declarations(file, repairs)
     gates = _distinct_gates(file, repairs)
-    bound = _bound_by_gates(file, gates, blocks)
-    known = rows.mask_of(rows.joined([gates.numbers, bound, prefix.quantified(blocks)]), file.largest)
+    known = _known_names(file, gates, blocks)
     if not known[abs(output)]:
         raise FormulaError(f"the output {file.name(abs(output))} is never defined, so the file may be truncated")
 
@@ -53,7 +51,7 @@ def parse_circuit(data: bytes, start: int, repairs: list[str]) -> Circuit:
         repairs.append("undeclared variable")
         used = graph.reached(gates.numbers, gates.inputs, gates.starts, output, file.largest)
         gates = gates.select(used[gates.numbers])
-        free = np.flatnonzero(used & ~known).astype(np.int32)
+        free = np.flatnonzero(used & ~_known_names(file, gates, blocks)).astype(np.int32)
         check_not_cut(file, free, gates.numbers, prefix.quantified(blocks), used, in_order)
         blocks = prefix.merged([Block("e", free), *blocks])
 
@@ -69,12 +67,10 @@ def parse_circuit(data: bytes, start: int, repairs: list[str]) -> Circuit:
     return _finished(circuit, file, repairs)
 
 
-def _check_header(file: Statements, start: int, repairs: list[str]) -> None:
+def _check_header(file: Statements, repairs: list[str]) -> None:
     header = _HEADER.match(file.data)
     if not header:
         repairs.append("no #QCIR-G14 header on the first line")
-    elif not _PLAIN_COMMENTS.fullmatch(file.data, 0, start):
-        repairs.append("irregular comment or blank line")
     if header and header[1]:
         declared = int(header[1])
         if declared > MAX_VARIABLE:
@@ -136,14 +132,15 @@ def _distinct_gates(file: Statements, repairs: list[str]) -> _Gates:
     return _Gates(file.heads, file.kinds, file.items, file.starts).select(wanted)
 
 
-def _bound_by_gates(file: Statements, gates: _Gates, blocks: prefix.Prefix) -> Numbers:
-    """The names that quantifier gates bind. Neither these nor the prefix's may be gates."""
+def _known_names(file: Statements, gates: _Gates, blocks: prefix.Prefix) -> Mask:
+    """For each number, whether it is a gate or is bound by the prefix or by a quantifier gate. None may be both."""
     quantifiers = gates.select(gates.kinds >= EXISTS)
     bound = np.delete(quantifiers.inputs, quantifiers.starts[1:] - 1)
-    variables = rows.mask_of(rows.joined([bound, prefix.quantified(blocks)]), file.largest)
-    for row in np.flatnonzero(variables[file.heads])[:1]:
+    known = rows.mask_of(rows.joined([bound, prefix.quantified(blocks)]), file.largest)
+    for row in np.flatnonzero(known[file.heads])[:1]:
         raise file.error(row, f"{file.name(int(file.heads[row]))} is both a gate and a variable")
-    return bound
+    known[gates.numbers] = True
+    return known
 
 
 def _in_definition_order(file: Statements, gates: _Gates) -> tuple[_Gates, bool]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qbf_gallery.formulas.rows import Numbers
-from qbf_gallery.jit import Kernel, helper
+from qbf_gallery.jit import Kernel, helper, low_product
 
 Positions = NDArray[np.int64]
 
@@ -37,7 +37,7 @@ def numbered(text: NDArray[np.uint8], positions: Positions, expected: int) -> tu
 
 @helper
 def _mixed(number: int, factor: int) -> int:
-    number = (number * factor) & (_LONG - 1)
+    number = low_product(number, factor) & (_LONG - 1)
     return number ^ (number >> 29)
 
 

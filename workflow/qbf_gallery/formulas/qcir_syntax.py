@@ -19,8 +19,14 @@ _NAME = re.compile(rb"\w+")
 _NAMED = MAX_VARIABLE + 1
 
 # What the scanner notes, as bits.
-_NOTES = ("irregular spacing", "statement not on a line of its own", "comment after a statement", "upper-case keyword")
-_SPACING, _WRAPPED, _COMMENT, _UPPER = (1 << bit for bit in range(len(_NOTES)))
+_NOTES = (
+    "blank line",
+    "irregular spacing",
+    "statement not on a line of its own",
+    "comment after a statement",
+    "upper-case keyword",
+)
+_BLANK, _SPACING, _WRAPPED, _COMMENT, _UPPER = (1 << bit for bit in range(len(_NOTES)))
 
 # What it expects next.
 _STATEMENT, _EQUALS, _KIND, _OPENING, _FIRST, _ITEM, _NEGATED, _SEPARATOR = range(8)
@@ -196,6 +202,8 @@ def _scan(
         elif byte == 10:
             if expected != _STATEMENT:
                 notes |= _WRAPPED
+            elif position == 0 or data[position - 1] == 10:
+                notes |= _BLANK
             closed = count
         elif byte == 59 and (expected == _SEPARATOR or expected == _FIRST) and body < 0:  # noqa: SIM109
             expected, body = _ITEM, size

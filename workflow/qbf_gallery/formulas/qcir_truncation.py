@@ -48,7 +48,7 @@ def _named_like(file: Statements, names: Numbers, others: Numbers) -> Mask:
     """For each name, whether one of the others differs from it only in its digits."""
 
     def stems(numbers: Numbers) -> list[str]:
-        return [re.sub(r"\d+", "0", file.name(number)) for number in numbers.tolist()]
+        return [re.sub(r"\d+", "", file.name(number)) for number in numbers.tolist()]
 
     known = set(stems(others[others > file.numeric])) if len(names) else set()
     return np.array([stem in known for stem in stems(names)], np.bool_)

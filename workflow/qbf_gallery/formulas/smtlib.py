@@ -4,6 +4,9 @@ import re
 
 from qbf_gallery.formulas.circuit import Circuit
 from qbf_gallery.formulas.cnf import Cnf
+from qbf_gallery.formulas.prefix import Prefix
+from qbf_gallery.formulas.refusal import MAX_SMT_ARGUMENTS, FormulaError
+from qbf_gallery.formulas.rows import Numbers
 from qbf_gallery.formulas.writing import Style, text
 
 # A constant among the inputs gives `and` and `or` the two arguments that they need.
@@ -14,6 +17,7 @@ _GATE = Style(b"(let ((v", b" (and true v", b" (or false v", b" v", b")))\n", b"
 def to_smtlib(formula: Cnf | Circuit) -> bytes:
     """Satisfiable exactly if the formula is true. A CNF must have a clause, and no empty one."""
     explicit = (formula.dependencies or {}) if isinstance(formula, Cnf) else {}
+    _check_size(formula.blocks, explicit)
     universals: list[str] = []
     declarations, applications = [], []
     for quantifier, variables in formula.blocks:
@@ -34,6 +38,18 @@ def to_smtlib(formula: Cnf | Circuit) -> bytes:
         scopes.append(f"(let ({''.join(applications)})\n")
     head = "".join(["(set-logic UF)\n", *declarations, *scopes]).encode()
     return b"".join([head, _matrix(formula), b")" * len(scopes), b"\n(check-sat)\n"])
+
+
+def _check_size(blocks: Prefix, explicit: dict[int, Numbers]) -> None:
+    """Every function lists its arguments, so the text can be quadratic in the size of the prefix."""
+    above = arguments = 0
+    for quantifier, variables in blocks:
+        if quantifier == "a":
+            above += len(variables)
+        else:
+            arguments += sum(len(explicit[v]) if v in explicit else above for v in variables.tolist())
+    if arguments > MAX_SMT_ARGUMENTS:
+        raise FormulaError(f"its SMT functions would take {arguments:,} arguments; the limit is {MAX_SMT_ARGUMENTS:,}")
 
 
 def _matrix(formula: Cnf | Circuit) -> bytes:
