@@ -1,0 +1,1 @@
+"""A live league that speaks the protocol of the League of SAT Solvers."""
