@@ -110,6 +110,7 @@ def test_configurations_and_repetitions(tmp_path):
         ("a,x,sat,-1", 9, "line 2: time is negative"),
         ("a,,sat,1", 9, "line 2: the solver is missing"),
         ("a,x,sat,1\nb,x,maybe,1", 9, "line 3: cannot tell what status 'maybe' means"),
+        ("a,x,sat,1\nb,X,sat,1", 9, "line 3: the solver 'X' looks like 'x'"),
         ("a,x,0,1", 9, "line 2: cannot tell what status '0' means"),
         ("a,x,sat,1\nb,x,sat,1\na,x,sat,2", 9, "line 4: a second run"),
     ],

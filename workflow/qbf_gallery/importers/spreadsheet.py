@@ -1,6 +1,7 @@
 """Runs from a CSV table with one row for each: ours, or anyone's."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import pandas as pd
@@ -53,6 +54,7 @@ def read_spreadsheet(path: Path) -> Imported:
     if "configuration" in text:
         several = pd.Series(text["configuration"]).groupby(runs["solver"]).transform("nunique") > 1
         runs["solver"] = runs["solver"].mask(several, (runs["solver"] + " " + text["configuration"]).str.strip())
+    _refuse_misspelt(table, runs)
     for name in ("cpu_s", "time_limit"):
         if name in text:
             runs[name] = _seconds(table, name)
@@ -75,6 +77,17 @@ def read_spreadsheet(path: Path) -> Imported:
 def _refuse(table: tables.Table, faulty: pd.Series, cause: str) -> None:
     if faulty.any():
         raise table.error(int(faulty.argmax()), cause)
+
+
+def _refuse_misspelt(table: tables.Table, runs: pd.DataFrame) -> None:
+    """Two spellings of one name that never meet on a formula would split a solver's score."""
+    spellings: dict[str, str] = {}
+    for name in runs["solver"].unique():
+        first = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if first != name:
+            rows = runs["solver"] == name
+            if set(runs.loc[rows, "formula"]).isdisjoint(runs.loc[runs["solver"] == first, "formula"]):
+                _refuse(table, rows, f"the solver {name!a} looks like {first!a}; spell them alike, or rename one")
 
 
 def _seconds(table: tables.Table, name: str) -> pd.Series:

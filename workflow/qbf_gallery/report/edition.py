@@ -51,8 +51,9 @@ class _Edition:
 
     def read(self, folder: str, name: str, table: str) -> pd.DataFrame:
         path = self.results / folder / name / f"{table}.csv"
-        # A set that only unfinished tracks need has no table yet.
-        return pd.DataFrame() if folder == "sets" and not path.exists() else tables.read_csv(path, _TEXT)
+        # A set that only unfinished tracks need has no table yet, and an empty one has nothing preprocessed.
+        optional = table in ("formulas", "preprocessed")
+        return pd.DataFrame() if optional and not path.exists() else tables.read_csv(path, _TEXT)
 
     def entries(self, track: str, runs: pd.DataFrame) -> dict[str, Any]:
         """The tools by the names that they have in these runs, standing as they do in the track's ranking.csv."""
@@ -97,7 +98,7 @@ class _Edition:
         details = pd.DataFrame()
         if kind == "preprocessing":
             details, own = read("calls"), read("chains")
-            track = contest.track(description)
+            track = contest.track(f"{description} for each call" if described else description)
             if len(own):
                 self.chains[name] = own
                 track.sections = preprocessing.chain_sections(contest, own, details, spec.get("letters") or {})

@@ -48,16 +48,6 @@ def number(value: float) -> str:
     return f"{value:,.2f}".rstrip("0").rstrip(".")
 
 
-def standing_remarks(ranking: pd.DataFrame) -> list[list[str]]:
-    """For each row of a ranking, what must be said beside the solver's name."""
-    flags = {
-        "disqualified": ranking["disqualified"],
-        "outside the competition": ~ranking["competing"] & (ranking.index < len(ranking) - 1),
-        "provisional": ranking["provisional"],
-    }
-    return [[text for text, rows in flags.items() if rows[row]] for row in ranking.index]
-
-
 def plain(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame for a CSV file: lists joined, and floats cut to the digits on which all machines agree."""
     columns = [

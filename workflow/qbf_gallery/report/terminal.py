@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-import pandas as pd
-
 from qbf_gallery.analysis import comparison
 from qbf_gallery.report.findings import findings
 from qbf_gallery.report.model import Report, Track
-from qbf_gallery.report.tabular import number, standing_remarks
+from qbf_gallery.terminal import printable, ranking_text
 
 LISTED_FORMULAS = 10
 
@@ -15,25 +13,16 @@ LISTED_FORMULAS = 10
 def summary(report: Report, pairs: Sequence[tuple[str, str]]) -> str:
     lines = []
     for track in report.tracks:
-        lines.append(track.description if len(report.tracks) == 1 else f"{track.name}: {track.description}")
-        lines += _ranking(track)
+        title = track.description if len(report.tracks) == 1 else f"{track.name}: {track.description}"
+        cells = track.ranking.astype(object).fillna("").astype(str)
+        rows = [dict(zip(cells.columns, row, strict=True)) for row in cells.to_numpy()]
+        lines.append(ranking_text(title, rows) + track.remark)
         for old, new in pairs:
             if {old, new} <= set(track.runs["solver"]):
                 lines += _comparison(track, old, new)
         lines.append("")
     lines += [f"{'warning' if notice.grave else 'note'}: {notice.text}" for notice in report.notices]
-    return "\n".join("".join(char if char.isprintable() else " " for char in line).rstrip() for line in lines)
-
-
-def _ranking(track: Track) -> Iterator[str]:
-    width = max(map(len, ["solver", *track.ranking["solver"]]))
-    yield f"rank  {'solver':<{width}}  {'solved':>8}  {'PAR-2':>10}"
-    for row, remarks in zip(track.ranking.to_dict("records"), standing_remarks(track.ranking), strict=True):
-        rank = "" if pd.isna(row["rank"]) else row["rank"]
-        scores = f"{number(row['solved']):>8}  {row['par2']:>10,.3f}"
-        yield f"{rank:>4}  {row['solver']:<{width}}  {scores}  {', '.join(remarks)}"
-    if track.remark:
-        yield track.remark
+    return printable("\n".join(lines))
 
 
 def _comparison(track: Track, old: str, new: str) -> Iterator[str]:

@@ -105,11 +105,11 @@ def heat_map(figure: Figure, *, correlations: pd.DataFrame) -> None:
     side = min(max(1.3, 0.3 * count), max(3.8, 0.135 * count))
     (axes,) = style.panels(figure, side, side)
     cells = np.ma.masked_where(np.triu(np.ones_like(values), 1).astype(bool) | np.isnan(values), values)
-    low = -1 if cells.filled(0).min() < -0.05 else 0
-    mesh = axes.pcolormesh(cells, cmap="cividis_r", vmin=low, vmax=1, edgecolors="white", linewidth=0.4)
+    low = min(math.floor(cells.filled(1).min() * 5) / 5, 0.6)
+    mesh = axes.pcolormesh(cells, cmap="YlGnBu", vmin=low, vmax=1, edgecolors="white", linewidth=0.4)
     if count <= 14:
         for row, col in np.argwhere(~np.ma.getmaskarray(cells)):
-            colour = "white" if cells[row, col] > low + 0.48 * (1 - low) else "black"
+            colour = "white" if cells[row, col] > low + 0.55 * (1 - low) else "black"
             axes.text(col + 0.5, row + 0.5, f"{cells[row, col]:.2f}", ha="center", va="center", size=6, color=colour)
     names = [label(name) for name in correlations.columns]
     axes.set_xticks(np.arange(count) + 0.5, names[:-1], rotation=45, ha="right", rotation_mode="anchor")
@@ -119,7 +119,7 @@ def heat_map(figure: Figure, *, correlations: pd.DataFrame) -> None:
     axes.spines[:].set_visible(False)
     scale = figure.add_axes((1 + 0.15 / side, 1 - min(1, 1.6 / side), 0.1 / side, min(1, 1.6 / side)))
     steps = np.linspace(low, 1, 21)
-    figure.colorbar(mesh, scale, boundaries=steps, ticks=steps[::10], label="Spearman's correlation")
+    figure.colorbar(mesh, scale, boundaries=steps, ticks=steps[::10], format="%.1f", label="Spearman's ρ")
 
 
 def contributions(figure: Figure, *, shares: pd.DataFrame, portfolios: pd.DataFrame) -> None:

@@ -12,7 +12,7 @@ from qbf_gallery.analysis.scores import VBS, Tools, column
 from qbf_gallery.report.figures import solvers as plots
 from qbf_gallery.report.figures.style import Styles, label
 from qbf_gallery.report.model import Explorer, Figure, Section, Table, Track, listing
-from qbf_gallery.report.tabular import best_in_row, heading, matrix, number, standing_remarks
+from qbf_gallery.report.tabular import best_in_row, heading, matrix, number
 
 SPIDERS_PER_FIGURE = 20
 MOST_SPIDERS = 60
@@ -87,10 +87,13 @@ def results(contest: Contest) -> Section:
 
 def solver_table(contest: Contest) -> Table:
     table = contest.ranking
-    remarks = [
-        ", ".join([*own, "converted input"] if name in contest.converted else own)
-        for name, own in zip(table["solver"], standing_remarks(table), strict=True)
-    ]
+    flags = {
+        "disqualified": table["disqualified"],
+        "outside the competition": ~table["competing"] & (table["solver"] != VBS),
+        "provisional": table["provisional"],
+        "converted input": table["solver"].isin(contest.converted),
+    }
+    remarks = [", ".join(text for text, rows in flags.items() if rows[row]) for row in table.index]
     wanted = ["solver", "rank", "solved", "sat", "unsat", "unique", "unique_sat", "unique_unsat"]
     wanted += [*(["disputed"] if table["disputed"].any() else []), "par2", "par10", "mean_solved_s", "total_s"]
     note = (
