@@ -137,9 +137,8 @@ def main():
     compare("CPU time, certified by both", [row for row in rows if row.ours.certified and row.theirs.certified])
     for name, size, ours, theirs in (row for row in rows if row.trace_bytes > LARGE_BYTES):
         peaks = f"{ours.mebibytes:.0f} MiB | {'' if theirs.certified else '≥ '}{theirs.mebibytes:.0f} MiB"
-        print(
-            f"| Peak memory, {name}, {size / 1e6:.0f} MB | {peaks} | {ours.mebibytes / theirs.mebibytes:.2f} | at most 0.5 |"
-        )
+        ratio = ours.mebibytes / theirs.mebibytes
+        print(f"| Peak memory, {name}, {size / 1e6:.0f} MB | {peaks} | {ratio:.2f} | at most 0.5 |")
     print(f"| One small call | {small[0]:.2f} s | {small[1]:.2f} s | | |")
     by_them, by_us = sum(pair[0] for pair in exchanged), sum(pair[1] for pair in exchanged)
     print(f"| Accepted, of {len(exchanged)} certificates of the other side | {by_us} | {by_them} | | all |")

@@ -3,7 +3,8 @@ from random import Random
 
 import pytest
 
-from qbf_gallery.certificates import derivation, kernels, traces
+from qbf_gallery import native
+from qbf_gallery.certificates import derivation, traces
 from qbf_gallery.certificates.certifying import certify, seekable
 from qbf_gallery.certificates.checking import check
 from qbf_gallery.certificates.tracing import depqbf_trace_options
@@ -169,13 +170,13 @@ def test_depqbf_5_gets_only_the_options_that_it_knows(tmp_path):
 
 def test_nothing_is_compiled_after_warming_up(tracer, tmp_path, monkeypatch):
     loaded = []
-    original = kernels.kernel.__call__
+    original = native.Native.__call__
 
     def record(self, *values):
-        loaded.append((self, *(kernels._lay_out(value, [], {}) for value in values)))
+        loaded.append((self, *(native._lay_out(value, [], {}) for value in values)))
         return original(self, *values)
 
-    monkeypatch.setattr(kernels.kernel, "__call__", record)
+    monkeypatch.setattr(native.Native, "__call__", record)
     warm_up()
     warmed = set(loaded)
     for tool, binary in ("depqbf", True), ("qute", False):

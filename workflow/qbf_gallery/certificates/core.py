@@ -106,7 +106,7 @@ def failing_cubes(literals: Array, starts: Array, cubes: Array, count: int) -> i
         good &= hit
     for literal in range(len(cubes)):
         cubes[literal] = 0
-    return ~good if count == 64 else ~good & ((1 << count) - 1)
+    return ~good if count == 64 else ~(good | -1 << count)
 
 
 @kernel

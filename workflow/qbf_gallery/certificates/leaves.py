@@ -6,7 +6,7 @@ import numpy as np
 
 from qbf_gallery.certificates.core import failing_cubes
 from qbf_gallery.certificates.game import Game
-from qbf_gallery.certificates.kernels import Array, kernel
+from qbf_gallery.certificates.kernels import Array, kernel, mix, wide
 from qbf_gallery.certificates.outcome import InvalidError
 from qbf_gallery.certificates.traces import ANTECEDENTS, FIELDS, ID, LITERALS
 from qbf_gallery.formulas.rows import sums
@@ -103,10 +103,8 @@ def _slot(table: Array, clause: Array, winners: Array) -> tuple[int, int]:
             top = max(top, literal)
     for literal in clause:
         if literal <= top:
-            mixed = literal * 0x2545F4914F6CDD1D
-            mixed = (mixed ^ (mixed >> 29)) * 0x369DEA0F31A53F85
-            digest += mixed ^ (mixed >> 32)
-    slot = digest & (len(table) - 1)
+            digest = (digest + mix(wide(literal))) & (2**62 - 1)
+    slot = digest >> 30 & (len(table) - 1)
     while table[slot, 1] and table[slot, 0] != digest:
         slot = (slot + 1) & (len(table) - 1)
     return slot, digest

@@ -31,7 +31,7 @@ def within(seconds: float | None, mebibytes: int | None, work: Work) -> Outcome:
 
     import psutil
 
-    from qbf_gallery.certificates.warm import warm_up
+    from qbf_gallery.certificates.warm import load_kernels
 
     def ask(question: Callable[[psutil.Process], int | None]) -> int:
         total = 0
@@ -41,7 +41,7 @@ def within(seconds: float | None, mebibytes: int | None, work: Work) -> Outcome:
                     total += question(member) or 0
         return total
 
-    warm_up()
+    load_kernels()
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
     worker = context.Process(target=_serve, args=(work, sender))

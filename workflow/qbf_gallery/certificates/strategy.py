@@ -15,7 +15,7 @@ these. The loser's variables have the key 0.
 from typing import NamedTuple
 
 from qbf_gallery.certificates.core import DROP, FOLD, FORGET, GATE, IMPLY, KEEP, LEMMA, SETTLE
-from qbf_gallery.certificates.kernels import Array, kernel
+from qbf_gallery.certificates.kernels import Array, kernel, mix
 
 SIZE, NODES, HASHED, WORDS, LEMMAS, PATH, MERGED, AT, LINK, LOADED, DETAIL, COUNTS = range(12)
 
@@ -69,7 +69,7 @@ def _new(w: Work, a: int, b: int, key: int) -> int:
 @kernel
 def _slot(w: Work, a: int, b: int) -> int:
     mask = len(w.table) - 1
-    slot = ((a * 0x3C6EF372FE94F82B + b) * 0x2545F4914F6CDD1D >> 32) & mask
+    slot = mix(a << 31 | b) >> 30 & mask
     while w.table[slot] and (w.gates[w.table[slot], 0] != a or w.gates[w.table[slot], 1] != b):
         slot = (slot + 1) & mask
     return slot

@@ -3,14 +3,12 @@
 import argparse
 import dataclasses
 import json
+import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from qbf_gallery import units
+from qbf_gallery.certificates.limits import Work, within
 from qbf_gallery.errors import InputError
-
-if TYPE_CHECKING:
-    from qbf_gallery.certificates.limits import Work
 
 _EXIT_STATUS = {"valid": 0, "invalid": 1, "unreadable": 2, "undecided": 3}
 _LONGEST_JSON_REASON = 500
@@ -32,10 +30,9 @@ def _explained(read: Callable[[str], float]) -> Callable[[str], float]:
     return value
 
 
-def decide(args: argparse.Namespace, work: "Work") -> int:
+def decide(args: argparse.Namespace, work: Work) -> int:
     """Do the work within the limits, and print its outcome."""
-    from qbf_gallery.certificates.limits import within
-
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start idle threads that spin
     outcome = within(args.time, args.memory, work)
     if args.json:
         fields = {"proves": outcome.proves or "", "reason": outcome.reason[:_LONGEST_JSON_REASON]}

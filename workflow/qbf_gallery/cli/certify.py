@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+from qbf_gallery.certificates.outcome import Outcome, Progress
 from qbf_gallery.cli import _verdicts
 from qbf_gallery.errors import InputError
 
@@ -25,12 +26,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from qbf_gallery.certificates import certifying
-    from qbf_gallery.certificates.outcome import Outcome, Progress
-    from qbf_gallery.files import write_bytes
-    from qbf_gallery.formulas.reading import read
-
     def work(progress: Progress) -> Outcome:
+        from qbf_gallery.certificates import certifying
+        from qbf_gallery.files import write_bytes
+        from qbf_gallery.formulas.reading import read
+
         _check_output(args.output, [args.formula, args.trace or args.formula])
         formula = read(args.formula).formula
         if args.trace:

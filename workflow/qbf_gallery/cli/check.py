@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from qbf_gallery.certificates.outcome import Outcome, Progress
 from qbf_gallery.cli import _verdicts
 
 
@@ -13,13 +14,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from qbf_gallery.certificates.checking import check
-    from qbf_gallery.certificates.outcome import Outcome, Progress
-    from qbf_gallery.formulas.compression import decompressed
-    from qbf_gallery.formulas.reading import read
-    from qbf_gallery.formulas.refusal import naming
-
     def work(progress: Progress) -> Outcome:
+        from qbf_gallery.certificates.checking import check
+        from qbf_gallery.formulas.compression import decompressed
+        from qbf_gallery.formulas.reading import read
+        from qbf_gallery.formulas.refusal import naming
+
         formula = read(args.formula).formula
         progress(Outcome("undecided", stage="validation"))
         with naming(str(args.certificate)):
