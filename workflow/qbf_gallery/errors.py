@@ -17,3 +17,11 @@ class UndecidedError(GalleryError):
     """No decision within the limits."""
 
     exit_status = 3
+
+
+def explained(error: GalleryError | OSError) -> tuple[int, str]:
+    """The exit status and the message."""
+    if isinstance(error, GalleryError):
+        return error.exit_status, str(error)
+    missing = isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError)
+    return 2 if missing else 1, (f"{error.filename}: " if error.filename else "") + str(error.strerror or error)

@@ -40,6 +40,8 @@ class Evidence:
     labels: dict[str, str] = field(default_factory=dict)
     """What users' tables say, which may be mistaken."""
     edges: set[Edge] = field(default_factory=set)
+    doubtful: set[str] = field(default_factory=set)
+    """Formulas whose conversion is proved to have the other value. Nobody is blamed for either answer."""
 
 
 class Lineages:
@@ -84,6 +86,8 @@ class Judgement:
                 self._known[self.lineages.of(formula), answer] = "label"
         for formula, truth in sorted(self.truths.items()):
             self._known[self.lineages.of(formula), truth.answer] = truth.evidence
+        for formula in evidence.doubtful:
+            self._known |= {(self.lineages.of(formula), answer): "" for answer in OPPOSITE}
         self._said: dict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
         for claim in claims:
             if claim not in wrong:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from qbf_gallery import __version__
-from qbf_gallery.errors import GalleryError
+from qbf_gallery.errors import GalleryError, explained
 
 COMMANDS = {
     "init": "write a commented edition to start from",
@@ -60,15 +60,12 @@ def reporting_errors(action: Callable[[], int]) -> int:
         status = action()
         sys.stdout.flush()
         return status
-    except GalleryError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return error.exit_status
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        print(f"error: {place}{error.strerror or error}", file=sys.stderr)
-        return 2 if isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError) else 1
+    except (GalleryError, OSError) as error:
+        status, message = explained(error)
+        print(f"error: {message}", file=sys.stderr)
+        return status
     except KeyboardInterrupt:
         return 130

@@ -66,14 +66,20 @@ class Edition(Model):
             found |= dict.fromkeys([*self.ancestry(self.sets[name].parents), name])
         return list(found)
 
+    def sources(self, tracks: list[str] | None) -> list[str]:
+        """The sets that are read or generated for these tracks, or for the whole edition."""
+        sets = self.sets if tracks is None else self.ancestry(self.tracks[name].set for name in tracks)
+        return [name for name in sets if not self.sets[name].parents]
+
     def proof_command(self, solver: str) -> str:
         """The key of the command with which a solver enters certification tracks."""
         return next((key for key in PROOF_COMMANDS if getattr(self.all_tools[solver], key)), "")
 
-    def commands(self, tracks: Iterable[str], sets: Iterable[str] = ()) -> list[tuple[str, str]]:
-        """Each tool that these tracks and sets start, with the key of its command."""
-        chosen = [self.tracks[name] for name in tracks]
-        plain = [tool for name in self.ancestry([*sets, *(t.set for t in chosen)]) for tool in self.sets[name].tools()]
+    def commands(self, tracks: list[str] | None) -> list[tuple[str, str]]:
+        """Each tool that these tracks start, or the whole edition, with the key of its command."""
+        chosen = [self.tracks[name] for name in (self.tracks if tracks is None else tracks)]
+        sets = self.sets if tracks is None else self.ancestry(track.set for track in chosen)
+        plain = [tool for name in sets for tool in self.sets[name].tools()]
         proving: list[tuple[str, str]] = []
         for track in chosen:
             plain += [*track.tools.values(), *track.preprocessors, *track.certifiers]

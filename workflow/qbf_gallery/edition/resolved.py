@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,14 @@ class Resolved:
             value["version"],
         )
 
+    def found_again(self, store: Store) -> "Resolved":
+        """With the tools as they are now."""
+        return replace(self, programs=_programs(self.edition, self.folder, store))
+
+    def leaves(self, uses: Iterable[tuple[str, str]]) -> dict[str, Program]:
+        """The single programs behind these commands, by identity."""
+        return {leaf.identity: leaf for use in uses for leaf in self.programs[use].leaves()}
+
     def used_tools(self) -> list[str]:
         return list(dict.fromkeys(p.name for top in self.programs.values() for p in (top, *top.leaves())))
 
@@ -71,10 +80,8 @@ class Resolved:
 def resolve(path: Path) -> Resolved:
     edition = load(path)
     folder = Path(os.path.abspath(path.parent))
-    written = {name for note in Store(results_folder(edition.name) / "store").notes("written") for name in note}
-    resolver = Resolver(edition.all_tools, folder, {os.path.normpath(folder / name) for name in written})
     try:
-        programs = {use: resolver.program(*use) for use in edition.commands(edition.tracks, edition.sets)}
+        programs = _programs(edition, folder, Store(results_folder(edition.name) / "store"))
         sources = {
             name: source_signature(name, definition, edition.seed, folder)
             for name, definition in edition.sets.items()
@@ -84,6 +91,12 @@ def resolve(path: Path) -> Resolved:
         raise InputError(f"{path}: {error}") from None
     uses_conda = any(leaf.environment for program in programs.values() for leaf in program.leaves())
     return Resolved(edition, folder, programs, _settler(edition, folder, uses_conda), sources)
+
+
+def _programs(edition: Edition, folder: Path, store: Store) -> dict[tuple[str, str], Program]:
+    written = {os.path.normpath(folder / name) for note in store.notes("written") for name in note}
+    resolver = Resolver(edition.all_tools, folder, written)
+    return {use: resolver.program(*use) for use in edition.commands(None)}
 
 
 def _settler(edition: Edition, folder: Path, uses_conda: bool) -> Program | None:

@@ -26,12 +26,15 @@ def files_below(root: Path) -> dict[str, str]:
             for entry in entries:
                 if not entry.is_dir():
                     found[prefix + entry.name] = stamp(entry.path) if entry.is_file() else ""
-                elif entry.name not in (".git", ".snakemake") and (real := os.path.realpath(entry.path)) not in above:
-                    if not os.path.exists(f"{entry.path}/store/format.json"):  # an edition's own results
-                        pending.append((entry.path, f"{prefix}{entry.name}/", (*above, real)))
+                elif not _is_bookkeeping(entry) and (real := os.path.realpath(entry.path)) not in above:
+                    pending.append((entry.path, f"{prefix}{entry.name}/", (*above, real)))
         if len(found) > MOST_FILES:
             raise InputError(f"{root}: a set has at most {MOST_FILES:,} files")
     return dict(sorted(found.items()))
+
+
+def _is_bookkeeping(folder: os.DirEntry[str]) -> bool:
+    return folder.name in (".git", ".snakemake") or os.path.exists(f"{folder.path}/store/format.json")
 
 
 def stamp(path: Path | str) -> str:

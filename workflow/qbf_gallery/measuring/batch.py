@@ -66,7 +66,7 @@ class _Worker:
         suspects = set() if self._batch.strikes else {task for task, _ in self._state.deaths}
         try:
             for task, expected in zip(self._batch.tasks, self._batch.expected, strict=True):
-                self._task = task.keys()[0]
+                self._task = task.claims()[0]
                 if self._task not in suspects:
                     self._do(task)
                 self._state.done += 1

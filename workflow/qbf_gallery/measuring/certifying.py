@@ -62,7 +62,7 @@ class Certification:
         self._bench.starter.check_disk(outcome.measurement)
         self._answer = result.answer
         if not proof:
-            attempts = [{"certifier": OUR_CERTIFIER, "failure": f"no {mode} was written"}]
+            attempts: list[dict[str, Any]] = []
         elif mode == "partial":
             attempts = [self._partial(proof, others[0])]
         elif mode == "certificate":

@@ -36,6 +36,10 @@ class Prepared(NamedTuple):
     facts: Facts
     conversion: Record | None = None
 
+    @property
+    def failed(self) -> bool:
+        return self.conversion is not None and not self.conversion.made
+
 
 class Demand:
     def __init__(self, runs: Runs) -> None:

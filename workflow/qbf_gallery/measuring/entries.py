@@ -81,7 +81,7 @@ class Asker:
             self.tally.add(1, longest(call))
             return None
         conversion = prepared.conversion
-        if conversion and not conversion.made:
+        if conversion and prepared.failed:
             return Run(member, solver, call, conversion, 0.0)
         record = self.demand.run(call, self._stage, self.tally)
         if record and conversion:
@@ -90,6 +90,8 @@ class Asker:
 
     def earlier(self, run: Run) -> list[Run]:
         """The same build's other answers in this track's earlier measurements."""
+        if not self._reruns:
+            return []
         calls = [run.call._replace(generation=number) for number in self.generations(run.solver)[:-1]]
         records = filter(None, map(self.demand.runs.find, calls))
         return [run._replace(record=record) for record in records if record.answer not in ("", run.record.answer)]

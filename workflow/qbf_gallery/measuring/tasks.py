@@ -27,7 +27,7 @@ class Task(NamedTuple):
     calls: tuple[Call, ...] = ()
     chains: tuple[Chain, ...] = ()
 
-    def keys(self) -> list[str]:
+    def claims(self) -> list[str]:
         """Two tasks that share a key must not be under way at once."""
         return [f"chains {self.chains[0].start['input']}"] if self.chains else [call.key() for call in self.calls]
 

@@ -7,8 +7,6 @@ from qbf_gallery.measuring.single import Trier
 from qbf_gallery.measuring.workbench import Result
 from qbf_gallery.running.programs import Program
 
-SECONDS = 10
-
 
 class Sample(NamedTuple):
     name: str
@@ -51,10 +49,12 @@ def samples_for(program: Program) -> list[Sample]:
     return [sample for sample in SAMPLES if sample.format in program.formats or "smt2" in program.formats]
 
 
-def try_out(bench: Trier, program: Program, samples: list[Sample]) -> Iterator[tuple[Sample, Result, str]]:
+def try_out(
+    bench: Trier, program: Program, samples: list[Sample], seconds: float
+) -> Iterator[tuple[Sample, Result, str]]:
     """Each sample with its result, and what is wrong if anything is."""
     for sample in samples:
-        result = bench.run(program, sample.data, sample.format, SECONDS)
+        result = bench.run(program, sample.data, sample.format, seconds)
         if result.status == "simplified":
             fault = ""
         elif result.answer:

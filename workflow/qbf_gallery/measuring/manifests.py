@@ -1,0 +1,85 @@
+"""A tool's manifest: what it is made of, what its environment sets, and how it did on two tiny formulas."""
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import Any
+
+from qbf_gallery.edition.resolved import Resolved
+from qbf_gallery.errors import GalleryError
+from qbf_gallery.files import file_hash, read_json, write_json
+from qbf_gallery.measuring.single import trier
+from qbf_gallery.measuring.trial import samples_for, try_out
+from qbf_gallery.running import environments
+from qbf_gallery.running.programs import Program
+from qbf_gallery.running.store import Store
+
+_SECONDS = 2
+
+
+def _path(store: Store, program: Program) -> Path:
+    return store.folder / "manifests" / f"{program.identity}.json"
+
+
+def read_manifest(store: Store, program: Program) -> dict[str, Any]:
+    return read_json(_path(store, program)) if _path(store, program).exists() else {}
+
+
+def is_ready(store: Store, program: Program) -> bool:
+    return _path(store, program).exists() and (
+        not program.environment or environments.is_built(Path(program.environment))
+    )
+
+
+def activation(store: Store, programs: list[Program]) -> dict[str, dict[str, str]]:
+    """The variables that each conda environment sets, for where it is now."""
+    return {
+        program.environment: {
+            name: value.replace("$CONDA_PREFIX", program.variables["CONDA_PREFIX"])
+            for name, value in read_manifest(store, program).get("variables", {}).items()
+        }
+        for program in programs
+        if program.environment
+    }
+
+
+def write_manifest(resolved: Resolved, store: Store, identity: str) -> None:
+    """To be called in the tool's activated environment. It fails only if the tool cannot be started at all."""
+    before = list(resolved.programs.values())
+    top, place = next(
+        (i, j) for i, p in enumerate(before) for j, leaf in enumerate(p.leaves()) if leaf.identity == identity
+    )
+    program = before[top].leaves()[place]
+    prefix = program.variables.get("CONDA_PREFIX") if program.environment else None
+    own = {n: v for n, v in os.environ.items() if prefix and prefix in v and n != "PATH" and not n.startswith("CONDA")}
+    trial = _trial(dataclasses.replace(program, files={}, variables=own | program.variables))
+
+    now = list(resolved.found_again(store).programs.values())[top].leaves()[place]
+    if written := [name for name, digest in now.files.items() if program.files.get(name) != digest]:
+        for name in (name for name in written if os.access(name, os.X_OK)):
+            raise GalleryError(f"tool {program.name}: {name} changed while it was tried; run the edition again")
+        store.add_note("written", [os.path.relpath(name, resolved.folder) for name in written])
+        program = list(resolved.found_again(store).programs.values())[top].leaves()[place]
+
+    packages = map(read_json, sorted(Path(prefix, "conda-meta").glob("*.json"))) if prefix else ()
+    manifest = {
+        "name": program.name,
+        "identity": program.identity,
+        "executable": {"name": Path(program.argv[0]).name, "sha256": file_hash(Path(program.argv[0]))},
+        "files": sorted([Path(name).name, digest] for name, digest in program.files.items()),
+        "packages": [f"{package['name']}={package['version']}={package['build']}" for package in packages],
+        "variables": {name: value.replace(str(prefix), "$CONDA_PREFIX") for name, value in own.items()},
+        "trial": trial,
+    }
+    write_json(_path(store, program), manifest, indent=1)
+
+
+def _trial(program: Program) -> dict[str, str]:
+    faults = {}
+    with trier() as bench:
+        samples = samples_for(program)[:2] if program.kind != "certifier" else []
+        for sample, result, fault in try_out(bench, program, samples, _SECONDS):
+            faults[sample.name] = fault or "right"
+            if result.status == "timeout":
+                break
+    return faults

@@ -1,0 +1,78 @@
+"""Call Snakemake for `qbf-gallery run`."""
+
+import logging
+import os
+from pathlib import Path
+
+from qbf_gallery.edition.loading import load
+from qbf_gallery.edition.references import nearest
+from qbf_gallery.edition.resolved import results_folder
+from qbf_gallery.errors import InputError
+from qbf_gallery.locations import ROOT, cache_folder
+from qbf_gallery.pipeline.published import standings
+from qbf_gallery.planning.session import Session
+
+PROFILES = ROOT / "workflow" / "profiles"
+
+
+def launch(path: Path, tracks: list[str], cores: int | None, dry: bool, more: list[str]) -> int:
+    edition = load(path)
+    for name in (name for name in tracks if name not in edition.tracks):
+        raise InputError(f"{path} has no track '{name}'{nearest(name, edition.tracks)}")
+    if any(word.split("=")[0] in ("-d", "--directory", "--configfile", "--configfiles") for word in more):
+        raise InputError("`run` takes the edition as its argument, and writes to results/ in the working folder")
+    words = [
+        *tracks,
+        "--snakefile",
+        str(ROOT / "workflow" / "Snakefile"),
+        "--workflow-profile",
+        str(PROFILES / "default"),
+    ]
+    words += ["--dry-run"] * dry
+    if cores or not any(word.split("=")[0] in ("--profile", "--cores", "-c", "--jobs", "-j") for word in more):
+        words += ["--cores", str(cores or "all")]
+    results = results_folder(edition.name)
+    earlier = Session.newest(results)
+    status = _snakemake(path, [*words, *_with_profiles(more)], brief="--verbose" not in more)
+    session = Session.newest(results)
+    if session is None or (earlier and earlier.folder == session.folder):
+        return status
+    if status == 0 and (results / "summary.json").exists():
+        print(standings(results, tracks or None))
+    return status and max((code for code, _ in session.failures()), default=status)
+
+
+def _with_profiles(words: list[str]) -> list[str]:
+    """Our own profiles, unless the working folder has one of that name."""
+    words = [part for word in words for part in (word.split("=", 1) if word.startswith("--profile=") else [word])]
+    ours = [name for name in os.listdir(PROFILES) if not os.path.exists(name)]
+    return [
+        str(PROFILES / w) if before == "--profile" and w in ours else w
+        for before, w in zip(["", *words], words, strict=False)
+    ]
+
+
+def _snakemake(path: Path, words: list[str], brief: bool) -> int:
+    # Snakemake keeps a cache too, and the home folder may be read-only.
+    os.environ["QBF_GALLERY_CACHE"] = str(cache_folder())
+    if not os.access(os.environ.get("XDG_CACHE_HOME") or Path.home(), os.W_OK):
+        os.environ["XDG_CACHE_HOME"] = str(cache_folder())
+
+    from snakemake import cli
+    from snakemake.logging import logger
+
+    from qbf_gallery.pipeline.controller import EDITION_VARIABLE
+
+    os.environ[EDITION_VARIABLE] = str(path)
+    if brief:
+        logger.addFilter(_matters)
+    try:
+        cli.main(words)
+    except SystemExit as end:
+        return int(end.code or 0)
+    return 0
+
+
+def _matters(record: logging.LogRecord) -> bool:
+    """Users of this command see progress and our own messages, in place of Snakemake's account of each job."""
+    return record.levelno >= logging.WARNING or "conda" in str(record.msg).lower()

@@ -1,0 +1,1 @@
+"""Turning the missing runs into batches."""

@@ -1,0 +1,43 @@
+"""What the store holds for a track, before anything is judged."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from qbf_gallery.measuring.entries import Formula, Passage, Run
+
+
+class ChainRun(NamedTuple):
+    member: Formula
+    name: str
+    """The order, or the one preprocessor."""
+    passage: Passage
+
+
+class Column(NamedTuple):
+    """An entry of the preprocessor track."""
+
+    solver: str
+    preprocessor: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.solver} after {self.preprocessor}" if self.preprocessor else self.solver
+
+
+@dataclass
+class TrackResults:
+    complete: bool = True
+    runs: list[Run] = field(default_factory=list)
+    earlier: dict[int, list[Run]] = field(default_factory=dict)
+    """By place in `runs`: other answers of the same build that a rerun has replaced."""
+    chains: list[ChainRun] = field(default_factory=list)
+    presolved: list[Formula] = field(default_factory=list)
+    """The formulas that the set's own preprocessing has solved."""
+
+    def add(self, run: Run | None, earlier: list[Run] | None = None) -> None:
+        if run is None:
+            self.complete = False
+            return
+        if earlier:
+            self.earlier[len(self.runs)] = earlier
+        self.runs.append(run)
