@@ -25,8 +25,16 @@ from qbf_gallery.locations import cache_folder
 from qbf_gallery.running.provision import find_depqbf
 from qbf_gallery.running.supervision import Supervisor
 
-CRAFTED = {"EQ": [12, 18], "TRUEPARITY": [12, 19], "KBKF": [12], "TRUEKBKF": [10]}
-MORE_CRAFTED = {"BEQ": [17], "PARITY": [14, 20], "KBKF": [18], "TRAPDOOR": [8], "CR": [20], "TRUEKBKF": [14]}
+CRAFTED = {"EQ": [12, 18], "TRUEPARITY": [12], "KBKF": [12], "TRUEKBKF": [10]}
+MORE_CRAFTED = {
+    "BEQ": [17],
+    "TRUEPARITY": [20],
+    "PARITY": [14, 20],
+    "KBKF": [18],
+    "TRAPDOOR": [8],
+    "CR": [20],
+    "TRUEKBKF": [14],
+}
 MEMORY_MIB, LARGE_BYTES = 8192, 100e6
 OURS = [sys.executable, "-m", "qbf_gallery"]
 

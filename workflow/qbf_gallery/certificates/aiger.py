@@ -45,7 +45,7 @@ def parse(data: bytes, name: str) -> Aiger:
 def _parse(data: bytes) -> Aiger:
     header = _HEADER.search(data, 0, _OTHER_OUTPUT)
     if header is None:
-        raise _UnreadableError("this is no AIGER file: it has no line `aag M I L O A` or `aig M I L O A`")
+        raise _UnreadableError("this is no AIGER file: no line, ended by LF or CRLF, is `aag` or `aig` and M I L O A")
     largest, inputs, latches, outputs, gates, *properties = map(int, header[2].split())
     if latches or any(properties):
         raise _UnreadableError("the header declares latches or properties, but a certificate is combinational")

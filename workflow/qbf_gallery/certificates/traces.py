@@ -40,7 +40,7 @@ class Trace:
             end = self._scan_before(begin, end)
         self.steps, self.needed = int(self._counts[_STEPS]), int(self._counts[_NEEDED])
         if not self.steps and result is None:
-            raise InputError(f"{name}: this is no trace: it has neither a `p qrp` or `p bqrp` line nor steps")
+            raise InputError(f"{name}: this is no trace: no line, ended by LF or CRLF, is a QRP header or a step")
         self.skolem = bool(self._counts[_IS_CUBE]) if result is None else result == b"SAT"
 
     def needed_steps(self, variables: Array) -> Iterator[Array]:
