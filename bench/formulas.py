@@ -89,19 +89,22 @@ def write_inputs(folder, megabytes, gates):
     (folder / "medium.qdimacs").write_bytes(to_bytes(random_cnf(100_000)))
     (folder / "small.qdimacs").write_bytes(to_bytes(random_cnf(500)))
     for name, count in (("large", gates), ("medium", 100_000), ("small", 500)):
-        (folder / f"{name}.qcir").write_bytes(to_bytes(random_circuit(count)))
-    text = (folder / "large.qcir").read_bytes().split(b"\n", 1)[1]
-    (folder / "named.qcir").write_bytes(b"#QCIR-G14\n" + text.translate(bytes.maketrans(b"13579", b"pqrst")))
+        text = to_bytes(random_circuit(count))
+        (folder / f"{name}.qcir").write_bytes(text)
+        named = text.split(b"\n", 1)[1].translate(bytes.maketrans(b"13579", b"pqrst"))
+        (folder / f"{name}-named.qcir").write_bytes(b"#QCIR-G14\n" + named)
 
 
 def measure(*command, **environment):
     """The CPU seconds, peak megabytes and output of a command."""
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | environment) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=os.environ | environment
+    ) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
-        sys.exit(f"failed: {command}")
+        sys.exit(f"failed: {command}\n{output.decode()}")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, output
 
 
@@ -120,8 +123,8 @@ def report(gates):
         seconds, peak, _ = measure(*COMMAND, *words)
         row(what, f"{seconds:.2f} s, {peak:.0f} MB", target)
 
-    for extension in ("qdimacs", "qcir"):  # fills the cache of compiled code
-        measure(*COMMAND, "convert", f"medium.{extension}", "out.qdimacs")
+    for name in ("medium.qdimacs", "medium-named.qcir"):  # fills the cache of compiled code
+        measure(*COMMAND, "convert", name, "out.qdimacs")
     print("| What | Measured | Target |\n|---|---|---|")
     size = megabytes("large.qdimacs")
     ours = size / reported(READ, "large.qdimacs", "medium.qdimacs")
@@ -130,12 +133,12 @@ def report(gates):
     row("python-sat reading its matrix", f"{theirs:.1f} MB/s; ours is {ours / theirs:.1f}× as fast", "3×")
     command("`stats` on that file, with start-up", "stats", "large.qdimacs")
     command("`convert` of that file to QDIMACS", "convert", "large.qdimacs", "out.qdimacs")
-    for name, kind in (("large.qcir", "numbered"), ("named.qcir", "named")):
-        speed = megabytes(name) / reported(READ, name, "medium.qcir")
+    for name, kind in (("large.qcir", "numbered"), ("large-named.qcir", "named")):
+        speed = megabytes(name) / reported(READ, name, "medium-named.qcir")
         row(f"Reading {megabytes(name):.0f} MB of QCIR with {gates:,} {kind} gates", f"{speed:.0f} MB/s", "60 MB/s")
         command("`stats` on that file, with start-up", "stats", name, target="with cleansing: 15 s, 1,500 MB")
         command("`convert` of that file to QCIR", "convert", name, "out.qcir", target="with `stats`: 15 s, 1,500 MB")
-    command("`convert` of that file to QDIMACS", "convert", "named.qcir", "out.qdimacs")
+    command("`convert` of that file to QDIMACS", "convert", "large-named.qcir", "out.qdimacs")
     for name in ("small.qdimacs", "small.qcir"):
         seconds, _, _ = measure(*COMMAND, "stats", name, NUMBA_CACHE_DIR="empty-cache")
         row(f"`stats` on `{name}` ({megabytes(name) * 1000:.0f} kB), nothing compiled", f"{seconds:.2f} s", "1 s")

@@ -29,6 +29,14 @@ def test_stats_goes_on_past_a_bad_file(tmp_path, capsys):
     assert [line.split(": ")[1] for line in errors.splitlines()] == ["missing", ".", "cut"]
 
 
+def test_stats_counts_the_clauses_and_gates_of_the_file(tmp_path, capsys):
+    (tmp_path / "a").write_bytes(QDIMACS.replace(b"1 2 0", b"2 -2 0"))
+    (tmp_path / "b").write_bytes(QCIR.replace(b"= or", b"= xor"))
+    assert main(["stats", "a", "b"]) == 0
+    rows = csv.DictReader(capsys.readouterr().out.splitlines())
+    assert [(row["clauses"], row["gates"]) for row in rows] == [("2", ""), ("", "1")]
+
+
 def test_convert_goes_by_the_extension(tmp_path):
     (tmp_path / "in").write_bytes(QCIR)
     assert main(["convert", "in", "new/OUT.QDIMACS.XZ"]) == 0

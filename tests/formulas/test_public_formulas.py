@@ -66,7 +66,8 @@ def test_every_file_of_the_corpus_is_read_or_refused_for_a_true_reason(shared):
         except FormulaError as error:
             assert any(words in error.reason and oddity in listed for words, oddity in CAUSES.items()), error
             continue
-        assert reading.format == row["format"]
+        size = reading.statistics()["gates" if reading.format == "qcir" else "clauses"]
+        assert (reading.format, size) == (row["format"], int(row["clauses_or_gates"])), row["path"]
         assert not listed & {"fewer clauses than declared", "variable quantified twice"}
         assert {REPAIRS[oddity] for oddity in listed & set(REPAIRS)} <= set(reading.repairs), row["path"]
         assert parse(reading.for_solvers(), row["path"]).repairs == (), row["path"]

@@ -98,6 +98,11 @@ def test_depth_is_not_limited_by_recursion(quantified):
     assert statistics(circuit("exists(x)", "output(g0)", *gates, last).formula)["gates"] == depth + (not quantified)
 
 
+def test_repeated_definitions_are_limited():
+    with pytest.raises(FormulaError, match="500,001 gates are defined again"):
+        circuit("output(1)", *["1=or()"] * 500_002)
+
+
 def test_prenexing_that_would_explode_is_refused(monkeypatch):
     monkeypatch.setattr("qbf_gallery.formulas.prenexing.SPARE_STEPS", 100_000)
     lines = ["output(g40)", f"g0 = or({','.join(f'x{level}' for level in range(40))})"]

@@ -19,12 +19,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from qbf_gallery.formulas.reading import read
-    from qbf_gallery.formulas.statistics import statistics
     from qbf_gallery.tables import rows_bytes
 
     def print_row(file: str) -> int:
         reading = read(Path(file))
-        row = statistics(reading.formula) | {"file": file, "format": reading.format}
+        row = reading.statistics() | {"file": file, "format": reading.format}
         row["repairs"] = "; ".join(reading.repairs)
         sys.stdout.buffer.write(rows_bytes([[row[column] for column in COLUMNS]]))
         return 0

@@ -14,7 +14,7 @@ from qbf_gallery.formulas.cnf import Block
 from qbf_gallery.formulas.prenexing import prenex
 from qbf_gallery.formulas.qcir_syntax import AND, EXISTS, FORALL, FREE, ITE, OR, OUTPUT, XOR, Statements, scan
 from qbf_gallery.formulas.qcir_truncation import check_not_cut
-from qbf_gallery.formulas.refusal import MAX_VARIABLE, FormulaError, check_prefix_lines
+from qbf_gallery.formulas.refusal import MAX_REPEATED_GATES, MAX_VARIABLE, FormulaError, check_prefix_lines
 from qbf_gallery.formulas.rows import Mask, Numbers, Starts
 
 _HEADER = re.compile(rb"#QCIR-G14(?: +(\d{1,30}))? *\r?\n")
@@ -31,8 +31,8 @@ class _Gates(NamedTuple):
         return _Gates(self.numbers[wanted], self.kinds[wanted], *rows.select(self.inputs, self.starts, wanted))
 
 
-def parse_circuit(data: bytes, start: int, repairs: list[str]) -> Circuit:
-    """Read the circuit whose first statement begins at `start`, adding to `repairs`."""
+def parse_circuit(data: bytes, start: int, repairs: list[str]) -> tuple[Circuit, int]:
+    """The circuit whose first statement begins at `start`, and how many gates the file has. Adds to `repairs`."""
     # Only text above the header is passed over: below it, a line that is no statement may be a mistyped one.
     header = _ANY_HEADER.search(data, 0, start)
     file = scan(data, header.end() if header else 0, repairs)
@@ -64,7 +64,7 @@ def parse_circuit(data: bytes, start: int, repairs: list[str]) -> Circuit:
         circuit = prenex(blocks, output, *gates, largest)
     else:
         circuit = Circuit(largest, blocks, output, gates.numbers, gates.kinds == OR, gates.inputs, gates.starts)
-    return _finished(circuit, file, repairs)
+    return _finished(circuit, file, repairs), int(np.count_nonzero(file.heads))
 
 
 def _check_header(file: Statements, repairs: list[str]) -> None:
@@ -119,7 +119,10 @@ def _distinct_gates(file: Statements, repairs: list[str]) -> _Gates:
         return file.kinds[row], set(inputs) if file.kinds[row] in (AND, OR) else inputs
 
     wanted = file.heads != 0
-    twice = rows.mask_of(prefix.repeated(file.heads[wanted]), file.largest)
+    repeats = prefix.repeated(file.heads[wanted])
+    if len(repeats) > MAX_REPEATED_GATES:
+        raise FormulaError(f"{len(repeats):,} gates are defined again; the limit is {MAX_REPEATED_GATES:,}")
+    twice = rows.mask_of(repeats, file.largest)
     first: dict[int, int] = {}
     for row in np.flatnonzero(twice[file.heads]).tolist():
         gate = int(file.heads[row])

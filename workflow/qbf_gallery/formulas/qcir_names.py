@@ -17,6 +17,7 @@ _DIGITS = np.array([_NAME_BYTES.find(byte) + 1 for byte in range(256)], np.uint8
 _SHORT = 10
 """A name up to this long is its own key, in base 64. A longer one has a hash from `_LONG` upwards."""
 _LONG = 64**_SHORT
+_AHEAD = 128
 
 
 def numbered(text: NDArray[np.uint8], positions: Positions, expected: int) -> tuple[Numbers, Positions]:
@@ -30,7 +31,8 @@ def numbered(text: NDArray[np.uint8], positions: Positions, expected: int) -> tu
     _make_keys(positions, text, _DIGITS, factor, keys)
     bits, count = (2 * min(expected, len(positions))).bit_length(), -1
     while count < 0:
-        count = _look_up(keys, positions, text, _DIGITS, factor, np.zeros(2 << bits, np.int64), bits, numbers, firsts)
+        table = np.full(2 << bits, 0, np.int64)  # a page of np.zeros would fault twice: when read, and when written
+        count = _look_up(keys, positions, text, _DIGITS, factor, table, bits, numbers, firsts)
         bits += 2
     return numbers, firsts[:count].copy()
 
@@ -55,6 +57,11 @@ def _make_keys(positions: Any, text: Any, digits: Any, factor: int, keys: Any) -
 
 
 @helper
+def _slot(key: int, factor: int, bits: int) -> int:
+    return 2 * (_mixed(_mixed(key, factor), factor) >> (6 * _SHORT - bits))
+
+
+@helper
 def _same(text: Any, digits: Any, one: int, other: int) -> bool:
     while digits[text[one]] and text[one] == text[other]:
         one += 1
@@ -66,14 +73,14 @@ def _same(text: Any, digits: Any, one: int, other: int) -> bool:
 def _look_up(
     keys: Any, positions: Any, text: Any, digits: Any, factor: int, table: Any, bits: int, numbers: Any, firsts: Any
 ) -> int:
-    """The count of names, or -1 if the table fills up. It has open addressing, and a key and a number in each slot.
-
-    This is a loop of its own so that the processor can wait for the memory of several slots at once.
-    """
+    """The count of names, or -1 if the table fills up. It has open addressing, and a key and a number in each slot."""
     count = 0
     for index in range(len(keys)):
+        if index % _AHEAD == 0:  # touch the next slots in a loop without branches, which waits for all of them at once
+            for later in range(index, min(index + _AHEAD, len(keys))):
+                numbers[later] = table[_slot(keys[later], factor, bits) + 1]
         key = keys[index]
-        slot = 2 * (_mixed(_mixed(key, factor), factor) >> (6 * _SHORT - bits))
+        slot = _slot(key, factor, bits)
         while table[slot] and not (
             table[slot] == key and (key < _LONG or _same(text, digits, positions[index], firsts[table[slot + 1]]))
         ):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from qbf_gallery.formulas.qcir_names import numbered
 from qbf_gallery.formulas.refusal import MAX_VARIABLE, FormulaError, line_at, word_at
-from qbf_gallery.formulas.rows import Numbers, Starts
+from qbf_gallery.formulas.rows import Numbers, Starts, count_of
 from qbf_gallery.jit import Kernel, helper
 
 _KEYWORDS = (b"and", b"or", b"xor", b"ite", b"exists", b"forall", b"free", b"output")
@@ -74,10 +74,10 @@ class Statements:
 def scan(data: bytes, start: int, repairs: list[str]) -> Statements:
     items = np.empty(len(data) // 2, np.int32)  # pages that are never written cost nothing
     mentions = np.empty(len(data) // 2 + 1, np.int64)
-    most = data.count(b"(") + 1
+    text = np.frombuffer(data, np.uint8)
+    most = count_of(b"(", text) + 1
     kinds, heads = np.empty(most, np.uint8), np.empty(most, np.int32)
     starts, positions = np.zeros(most, np.int64), np.empty(most, np.int64)
-    text = np.frombuffer(data, np.uint8)
     expected, position, count, numeric, mentioned, notes = _scan(
         text, start, kinds, heads, items, starts, positions, mentions
     )

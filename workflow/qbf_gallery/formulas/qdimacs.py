@@ -15,6 +15,7 @@ from qbf_gallery.jit import Kernel
 _HEADER = re.compile(rb"[ \t]*p[ \t]+cnf[ \t]+(\d{1,30})[ \t]+(\d{1,30})[ \t\r]*(?:\n|\Z)", re.IGNORECASE)
 _PLAIN_HEADER = re.compile(rb"p cnf (0|[1-9]\d*) (0|[1-9]\d*) *\r?\n?")
 _SATLIB_TRAILER = re.compile(rb"%\s*0?\s*\Z")
+_BEGINS_NUMBER = sum(1 << byte for byte in b"+-0123456789")  # one test, so that a sign costs no mispredicted branch
 
 # What the scanner notes, as bits.
 _NOTES = (
@@ -39,8 +40,8 @@ _CAUSES = {
 }
 
 
-def parse_cnf(data: bytes, start: int, repairs: list[str], named_dqdimacs: bool) -> Cnf:
-    """Read the formula whose header line begins at `start`, adding to `repairs`."""
+def parse_cnf(data: bytes, start: int, repairs: list[str], named_dqdimacs: bool) -> tuple[Cnf, int]:
+    """The formula whose header line begins at `start`, and how many clauses the file has. Adds to `repairs`."""
     body, header_variables, header_clauses = _header(data, start, repairs)
     numbers, starts, letters, largest, wrapped_block = _tokens(data, body, repairs)
     lines = list(zip(letters.decode(), np.split(numbers, starts[1 : len(letters) + 1]), strict=False))
@@ -72,7 +73,7 @@ def parse_cnf(data: bytes, start: int, repairs: list[str], named_dqdimacs: bool)
     }
     repairs.extend(repair for repair, present in found.items() if present)
     blocks = prefix.merged([Block("e", free), *blocks])
-    return Cnf(largest, blocks, literals, starts, dependencies if dependencies or named_dqdimacs else None)
+    return Cnf(largest, blocks, literals, starts, dependencies if dependencies or named_dqdimacs else None), count - 1
 
 
 def _header(data: bytes, start: int, repairs: list[str]) -> tuple[int, int, int]:
@@ -92,11 +93,10 @@ def _header(data: bytes, start: int, repairs: list[str]) -> tuple[int, int, int]
 def _tokens(data: bytes, body: int, repairs: list[str]) -> tuple[Numbers, Starts, bytes, int, bool]:
     """The blocks and then the clauses as rows, each block's letter, the largest variable, and if a block wraps."""
     numbers = np.empty(len(data) // 2, np.int32)  # pages that are never written cost nothing
-    starts = np.zeros(data.count(b"0") + 1, np.int64)
+    text = np.frombuffer(data, np.uint8)
+    starts = np.zeros(rows.count_of(b"0", text) + 1, np.int64)
     letters = np.empty(len(starts), np.uint8)
-    cause, position, size, count, blocks, largest, notes = _scan(
-        np.frombuffer(data, np.uint8), body, numbers, starts, letters
-    )
+    cause, position, size, count, blocks, largest, notes = _scan(text, body, numbers, starts, letters)
     if cause == _BAD_WORD and _SATLIB_TRAILER.match(data, position):
         repairs.append("'%' after the last clause")
     elif cause == _BAD_WORD and _HEADER.match(data, position):
@@ -120,8 +120,9 @@ def _check_clause_count(starts: Starts, declared: int, wrapped_block: bool, repa
         raise FormulaError(f"only {count:,} of the {declared:,} declared clauses, so the file may be truncated")
     if count > declared:
         excess = f"{count:,} clauses where the header declares {declared:,}"
-        for empty in np.flatnonzero(starts[1:] == starts[:-1])[:1]:
-            raise FormulaError(f"{excess}, and clause {empty + 1:,} is a lone 0: either an empty clause or a stray 0")
+        empty = starts[1:] == starts[:-1]
+        if empty.any():
+            raise FormulaError(f"{excess}, and clause {empty.argmax() + 1:,} is a lone 0: an empty clause or a stray 0")
         if wrapped_block:
             raise FormulaError(f"{excess}, and a quantifier line has no final 0, so it is unclear where the block ends")
         repairs.append("more clauses than declared")
@@ -173,7 +174,7 @@ def _scan(data: Any, position: int, numbers: Any, starts: Any, letters: Any) -> 
     closed = 0  # the rows closed above this line
     while position < end:
         byte = data[position]
-        if 48 <= byte <= 57 or byte == 45 or byte == 43:
+        if byte < 58 and _BEGINS_NUMBER >> byte & 1:
             negative = byte == 45
             position += byte < 48
             if byte == 43:

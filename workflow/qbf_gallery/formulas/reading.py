@@ -13,6 +13,7 @@ from qbf_gallery.formulas.conversion import convert
 from qbf_gallery.formulas.qcir import parse_circuit
 from qbf_gallery.formulas.qdimacs import parse_cnf
 from qbf_gallery.formulas.refusal import FormulaError, NotAFormula, line_at, naming
+from qbf_gallery.formulas.statistics import statistics
 
 __all__ = ["Format", "FormulaError", "NotAFormula", "Reading", "format_of", "parse", "read"]
 
@@ -37,6 +38,12 @@ class Reading:
     """How the file bends the standard or would trip a solver."""
     source: bytes
     """The file, decompressed."""
+    size: int
+    """How many clauses or gates the file has, which repairs can make more or fewer than the formula's."""
+
+    def statistics(self) -> dict[str, int | str | None]:
+        """The formula's statistics, with clauses and gates counted as in the file."""
+        return statistics(self.formula) | {"gates" if self.format == "qcir" else "clauses": self.size}
 
     def for_solvers(self) -> bytes:
         """The file itself if it needs no repair, and otherwise its cleansed form."""
@@ -61,8 +68,8 @@ def parse(data: bytes, name: str) -> Reading:
     repairs: list[str] = []
     with naming(name):
         source = decompressed(data)
-        formula = _formula(_plain(source, repairs), repairs, ".dqdimacs" in Path(name.lower()).suffixes)
-    return Reading(formula, format_of(formula), tuple(dict.fromkeys(repairs)), source)
+        formula, size = _formula(_plain(source, repairs), repairs, ".dqdimacs" in Path(name.lower()).suffixes)
+    return Reading(formula, format_of(formula), tuple(dict.fromkeys(repairs)), source, size)
 
 
 def _plain(data: bytes, repairs: list[str]) -> bytes:
@@ -81,7 +88,7 @@ def _plain(data: bytes, repairs: list[str]) -> bytes:
     return data
 
 
-def _formula(data: bytes, repairs: list[str], named_dqdimacs: bool) -> Cnf | Circuit:
+def _formula(data: bytes, repairs: list[str], named_dqdimacs: bool) -> tuple[Cnf | Circuit, int]:
     start = 0
     for titles in range(_MAX_TITLE_LINES + 1):
         start = _end(_COMMENTS, data, start)

@@ -8,10 +8,11 @@ from qbf_gallery.errors import InputError
 MAX_BYTES = 4 * 2**30
 MAX_VARIABLE = 100_000_000
 MAX_PREFIX_LINES = 5_000_000
+MAX_REPEATED_GATES = 500_000
 MAX_SMT_ARGUMENTS = 100_000_000
 MAX_RATIO = 500
 """How many times its compressed size a file may grow to, once it is past `BYTES_AT_ANY_RATIO`."""
-BYTES_AT_ANY_RATIO = 256 * 2**20
+BYTES_AT_ANY_RATIO = 64 * 2**20
 
 
 class FormulaError(InputError):

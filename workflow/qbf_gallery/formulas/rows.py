@@ -69,3 +69,9 @@ def mask_of(literals: ArrayLike, largest: int) -> Mask:
 def renamed(literals: Numbers, numbers: Numbers) -> Numbers:
     """The literals with `numbers[v]` in place of each variable `v`."""
     return numbers[np.abs(literals)] * np.sign(literals)
+
+
+def count_of(byte: bytes, text: NDArray[np.uint8]) -> int:
+    """As `bytes.count`, but several times as fast for a frequent byte."""
+    step = 2**18
+    return sum(int(np.count_nonzero(text[start : start + step] == ord(byte))) for start in range(0, len(text), step))
