@@ -87,7 +87,7 @@ def test_a_majority_does_not_win_a_conflict(tmp_path):
 def test_a_track_of_ours_keeps_its_ranking(tmp_path):
     runs = pd.concat([table({"a": [1, None], "guest": [1, 1]}, limit) for limit in (10, 20)])
     tracks = {"t": {"set": "s", "files": {"runs": runs}}}
-    track = write_results(tmp_path, {}, tracks, tools={"guest": {"competing": False}}) / "tracks/t"
+    track = write_results(tmp_path, {}, tracks, tools={"guest": {"competing": False, "base": "007"}}) / "tracks/t"
     assert main(["report", str(track), "--out", str(tmp_path / "out")]) == 0
     assert (tmp_path / "out/ranking.csv").read_text() == (track / "ranking.csv").read_text()
     assert main(["report", str(track), "--out", str(track)]) == 2

@@ -88,6 +88,22 @@ def test_every_link_leads_somewhere(edition):
             assert not anchor or "=" in anchor or f'id="{anchor}"' in target.read_text(), link
 
 
+def test_logs_are_clipped_and_name_no_scratch_folder(tmp_path):
+    report = one_track(tmp_path, table({"a": [1]}, log="ref"), figures=False)
+    log = 'reading "/scratch/someone/qbf-gallery-a1_b/run/formula.qdimacs"' + "x" * 100_000 + "s cnf 1"
+    write_edition_report(tmp_path, report, lambda _: log, figures=False)
+    script = (report / "explorer/runs-t/logs-0.js").read_text()
+    assert r"reading \"run/formula.qdimacs" in script
+    assert "s cnf 1" in script
+    assert len(script) < 9000
+
+
+def test_the_report_ranks_as_each_tracks_own_table_does(edition):
+    for track in ("main", "crafted", "pre", "proofs"):
+        own, shown = edition / "tracks" / track / "ranking.csv", edition / "report/tracks" / track / "solvers.csv"
+        pd.testing.assert_frame_equal(tables.read_csv(shown), tables.read_csv(own), atol=1e-7)
+
+
 def test_pseudonyms_hide_the_names(edition):
     names = set(tables.read_csv(edition / "report/tracks/main/samples-solved.csv")["solver"])
     assert len(names) == 7

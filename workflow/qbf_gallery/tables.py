@@ -20,7 +20,20 @@ if TYPE_CHECKING:
 
 # Columns of our own tables that are text even where every cell looks like a number or a truth value.
 TEXT_COLUMNS = frozenset(
-    {"formula", "family", "solver", "tool", "preprocessor", "order", "samples", "name", "file", "path", "format"}
+    {
+        "formula",
+        "family",
+        "solver",
+        "base",
+        "tool",
+        "preprocessor",
+        "order",
+        "samples",
+        "name",
+        "file",
+        "path",
+        "format",
+    }
     | {"set", "track", "sha256", "key", "identity", "version", "command", "log", "cpu_model", "host", "repairs"}
     | {"status", "answer", "known_answer", "verdict", "evidence", "outcome", "reason", "note", "source", "original"}
 )

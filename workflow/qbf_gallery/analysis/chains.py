@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable, Mapping
 
-import numpy as np
 import pandas as pd
 
-from qbf_gallery.analysis.scores import VBS, Scores, Tools, column, stands
+from qbf_gallery.analysis.ranking import ranking
+from qbf_gallery.analysis.scores import Tools, column, stands
 
 UNION = "Union"
 SIZES = ("variables", "clauses", "alternations")
@@ -123,16 +123,8 @@ def combined(runs: pd.DataFrame, preprocessed: pd.DataFrame, tools: Tools | None
     Runs on formulas whose truth value the preprocessing changed (`broken`) count for nothing.
     """
     broken = column(runs, "broken", False).astype(bool)
-    scores = Scores.of(runs.assign(status=column(runs, "status", "").mask(broken, "unknown")), tools)
-    best = scores.virtual_best()
-    table = pd.DataFrame(
-        {
-            "solver": [*scores.solvers, VBS],
-            "by_preprocessing": stands(preprocessed).sum(),
-            "by_solver": np.concatenate([part.mean(part.solved).sum(axis=0) for part in (scores, best)]).round(8),
-            "ranked": [*scores.ranked, False],
-        }
+    table = ranking(runs.assign(status=column(runs, "status", "").mask(broken, "unknown")), tools)
+    before = stands(preprocessed).sum()
+    return table[["solver"]].assign(
+        by_preprocessing=before, by_solver=table["solved"], total=before + table["solved"], ranked=table["rank"].notna()
     )
-    table.insert(3, "total", table["by_preprocessing"] + table["by_solver"])
-    solvers = table.iloc[:-1].sort_values(["ranked", "total"], ascending=False)
-    return pd.concat([solvers, table.iloc[-1:]], ignore_index=True)

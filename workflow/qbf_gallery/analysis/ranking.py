@@ -1,5 +1,7 @@
 """The solver table and the podiums."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ LIMIT_COLUMNS = ["par2", "par10", "total_s"]
 COLUMNS = [
     *("solver", "solved", "sat", "unsat", "unique", "par2", "par10", "rank", "disqualified", "competing"),
     *("provisional", "unique_rank", "unique_sat", "unique_unsat", "mean_solved_s", "total_s", "disputed", "formulas"),
+    "base",
 ]
 
 
@@ -32,22 +35,21 @@ def ranking(runs: pd.DataFrame, tools: Tools | None = None) -> pd.DataFrame:
     table["provisional"] = _provisional(scores, solved, cost)
     table = table.sort_values(["disqualified", "rank", "solved", "par2"], ascending=[True, True, False, True])
 
-    best = table[table["rank"].notna()]
-    bases = pd.Index([(tools or {}).get(name, {}).get("base") or name for name in best["solver"]])
-    best = best[~bases.duplicated()]
+    table["base"] = [(tools or {}).get(name, {}).get("base") or name for name in table["solver"]]
+    best = table[table["rank"].notna()].drop_duplicates("base")
     table["unique_rank"] = best["rank"].rank(method="min").astype("Int64")
 
-    table = pd.concat([table, _totals(scores.virtual_best()).assign(provisional=False)], ignore_index=True)
+    table = pd.concat([table, _totals(scores.virtual_best()).assign(provisional=False, base="")], ignore_index=True)
     lacking = [] if "answer" in runs or runs.empty else list(ANSWER_COLUMNS)
     if np.isnan(scores.limit[scores.ran & ~scores.solved]).any():
         lacking += LIMIT_COLUMNS
     return table[[name for name in COLUMNS if name not in lacking]]
 
 
-def standing(table: pd.DataFrame) -> dict[str, dict[str, bool]]:
-    """From a ranking, the `tools` that keep the same solvers out when a part of its runs is ranked."""
+def standing(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """From a ranking, the `tools` that give it again, or treat a part of its runs alike."""
     return {
-        row["solver"]: {key: bool(row[key]) for key in ("disqualified", "competing")}
+        row["solver"]: {key: row[key] for key in ("base", "disqualified", "competing") if key in row}
         for row in table.iloc[:-1].to_dict("records")
     }
 

@@ -39,7 +39,7 @@ class _Edition:
             name: Contest(
                 name,
                 own,
-                self.entries(name, own),
+                self.entries(name),
                 styles,
                 self.summary["seed"],
                 tuple(self.specs[name].get("converted", ())),
@@ -55,14 +55,10 @@ class _Edition:
         optional = table in ("formulas", "preprocessed")
         return pd.DataFrame() if optional and not path.exists() else tables.read_csv(path, _TEXT)
 
-    def entries(self, track: str, runs: pd.DataFrame) -> dict[str, Any]:
-        """The tools by the names that they have in these runs, standing as they do in the track's ranking.csv."""
-        tools = {} if self.specs[track]["kind"] == "preprocessing" else self.summary["tools"]
-        if "base_solver" in runs:
-            pairs = runs[["solver", "base_solver"]].drop_duplicates().to_numpy()
-            tools = {name: {"base": tools.get(base, {}).get("base") or base} for name, base in pairs}
-        ranked = standing(self.read("tracks", track, "ranking"))
-        return {name: tools.get(name, {}) | ranked.get(name, {}) for name in tools | ranked}
+    def entries(self, track: str) -> dict[str, Any]:
+        """The entries as they stand in the track's ranking.csv, in the order in which the tools are declared."""
+        entries = standing(self.read("tracks", track, "ranking"))
+        return {name: entries[name] for name in (*self.summary["tools"], *entries) if name in entries}
 
     def report(self) -> Report:
         summary = self.summary
@@ -107,6 +103,7 @@ class _Edition:
         elif kind == "preprocessor":
             details = read("calls")
             entrants += sorted(set(column(details, "tool", "")))
+            description += "; the solvers' times leave out the preprocessing" if described else ""
             track = certainty.full_track(contest, description, preprocessing.preprocessor_sections(contest, details))
         else:
             details = read("certificates") if kind == "certification" else details

@@ -1,6 +1,7 @@
 """The data behind an explorer page. Pages opened from disk may not fetch, so data and logs come as scripts."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -16,6 +17,8 @@ from qbf_gallery.report.tabular import heading
 LOGS_PER_FILE = 250
 LOG_CHARACTERS = (1500, 8000)  # of each log: the least and the most
 ALL_LOG_CHARACTERS = 50_000_000
+# Solvers print the path of their input, whose start may name the organiser's account.
+_SCRATCH = re.compile(r"""(?<![^\s"'=(:])/[^\s"'=(:]*/qbf-gallery-\w+/""")
 _WHO = ("track", "solver", "tool", "order", "certifier")
 _OUTCOME = ("status", "answer", "verdict", "failure")
 _FILTERS = (*_WHO, "family", *_OUTCOME, "remeasured")
@@ -43,7 +46,10 @@ def scripts(explorer: Explorer, read_log: Callable[[str], str] | None) -> Iterat
         refs = columns["log"]["texts"]
         room = int(np.clip(ALL_LOG_CHARACTERS // len(refs), *LOG_CHARACTERS))
         for number, start in enumerate(range(0, len(refs), LOGS_PER_FILE)):
-            logs = [_clip(read_log(ref), room) if ref else "" for ref in refs[start : start + LOGS_PER_FILE]]
+            logs = [
+                _SCRATCH.sub("", _clip(read_log(ref), room)) if ref else ""
+                for ref in refs[start : start + LOGS_PER_FILE]
+            ]
             yield f"logs-{number}.js", _call("receiveLogs", number, logs)
 
 

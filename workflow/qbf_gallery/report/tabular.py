@@ -11,6 +11,7 @@ from qbf_gallery.report.model import Table
 
 MOST_ROWS = 300  # on a page and in LaTeX; the CSV has all
 LONG_TEXT = 36
+WIDE_COLUMNS = 8
 TICK = "✓"
 
 _HEADINGS = {
@@ -154,12 +155,12 @@ def latex(table: Table, cols: list[Column]) -> str:
         return f"\\textbf{{{text}}}" if column.marked[row] else text
 
     heads = [latex_text(column.heading) for column in cols]
-    if table.labels is not None and len(cols) > 8:
-        note = "% Wide: with graphicx, \\def\\qbfhead#1{\\rotatebox{90}{#1}} turns the headings.\n"
+    note = ""
+    if table.labels is not None and len(cols) > WIDE_COLUMNS:
         heads[table.labels :] = [f"\\qbfhead{{{head}}}" for head in heads[table.labels :]]
-        note += "\\providecommand{\\qbfhead}[1]{#1}%\n"
-    else:
-        note = ""
+        note = r"\providecommand{\qbfhead}[1]{\ifdefined\rotatebox\rotatebox{90}{#1}\else#1\fi}%" + "\n"
+    elif len(cols) > WIDE_COLUMNS:
+        heads = ["\\shortstack[r]{" + head.replace(" ", r"\\", 1) + "}" if " " in head else head for head in heads]
     body = [line([cell(column, row) for column in cols]) for row in range(len(cols[0].cells))]
     if hidden_rows(table):
         body.append(line([f"\\multicolumn{{{len(cols)}}}{{l}}{{and {hidden_rows(table)} more rows}}"]))
@@ -175,7 +176,7 @@ def latex(table: Table, cols: list[Column]) -> str:
         r"\bottomrule",
         r"\end{tabular}",
     ]
-    return f"% {latex_text(table.title)}. Needs \\usepackage{{booktabs}}.\n{note}" + "\n".join(lines) + "\n"
+    return f"% {latex_text(table.title)}. Needs \\usepackage{{booktabs}}.\n{note}" + "\n".join(lines) + "%\n"
 
 
 def hidden_rows(table: Table) -> int:

@@ -62,7 +62,7 @@ def sweep(figure: Figure, *, shares: pd.DataFrame, medians: pd.DataFrame, styles
         left.plot(shares.index, 100 * shares[name], line, color=colour, markersize=3.5, fillstyle="none", label=text)
     left.set(ylabel="Share of formulas (%)", ylim=(-4, 104))
     left.legend(**below)
-    times = medians.clip(lower=limit / 1e5)
+    times = medians.clip(lower=style.shortest(limit))
     handles = [right.plot(times.index, times[name], **style.look(styles, name))[0] for name in times.columns]
     style.log_axis(right.yaxis, times.min().min() / 2, times.max().max() * 2)
     right.set_ylabel("Median time (s)")
@@ -88,16 +88,14 @@ def rounds(figure: Figure, *, ends: pd.DataFrame, styles: Styles) -> None:
 
 
 def along_chain(figure: Figure, *, shares: pd.DataFrame, styles: Styles) -> None:
-    three = style.panels(figure, 1.25, style.rows_height(shares["order"].nunique(), 1.8), 3, 0.2)
-    top = 105 * max(1, shares[list(SIZES)].max().max())
+    three = style.panels(figure, 1.25, style.rows_height(shares["order"].nunique(), 1.8), 3, 0.4)
     for axes, name in zip(three, SIZES, strict=True):
         handles = [
             axes.plot(own["call"], 100 * own[name], markevery=[len(own) - 1], **style.look(styles, str(order)))[0]
             for order, own in shares.groupby("order", sort=False)
         ]
-        axes.set(xlabel="Calls", title=heading(name), ylim=(0, top))
+        axes.set(xlabel="Calls", title=heading(name), ylim=(0, 105 * max(1, shares[name].max())))
         axes.locator_params(axis="x", integer=True, nbins=4)
-        axes.tick_params(labelleft=axes is three[0])
         axes.grid(axis="y")
     three[0].set_ylabel("Mean share of the input (%)")
     style.legend_beside(three[-1], handles, [label(order) for order in shares["order"].unique()])

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from qbf_gallery.analysis.comparison import SHORTEST_S
 from qbf_gallery.report.figures import style
 from qbf_gallery.report.figures.style import COLOURS, GREY, INK, PALE, Styles, label
 from qbf_gallery.report.tabular import number
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 def cactus(figure: Figure, *, curves: pd.DataFrame, names: dict[str, str], styles: Styles, limit: float) -> None:
     """`names` maps each solver to its entry in the legend, in the legend's order."""
     (axes,) = style.panels(figure, 3.7, style.rows_height(min(len(names), 36), 2.8))
-    low = min(max(curves["wall_s"].min(), limit / 1e5), limit / 10)
+    low = min(max(curves["wall_s"].min(), style.shortest(limit)), limit / 10)
     handles = []
     for place, name in enumerate(names):
         curve = curves[curves["solver"] == name]
@@ -41,7 +40,7 @@ def cactus(figure: Figure, *, curves: pd.DataFrame, names: dict[str, str], style
 
 def scatter(figure: Figure, *, changes: pd.DataFrame, old: str, new: str, limit: float) -> None:
     (axes,) = style.panels(figure, 2.9, 2.9)
-    times = changes[["old_s", "new_s"]].clip(lower=max(SHORTEST_S / 10, limit / 1e5))
+    times = changes[["old_s", "new_s"]].clip(lower=style.shortest(limit))
     low = min(times.to_numpy().min(), limit / 10)
     edge = (limit / low) ** 0.03
     kinds = {
@@ -110,7 +109,7 @@ def heat_map(figure: Figure, *, correlations: pd.DataFrame) -> None:
     if count <= 14:
         for row, col in np.argwhere(~np.ma.getmaskarray(cells)):
             colour = "white" if cells[row, col] > low + 0.55 * (1 - low) else "black"
-            axes.text(col + 0.5, row + 0.5, f"{cells[row, col]:.2f}", ha="center", va="center", size=6, color=colour)
+            axes.text(col + 0.5, row + 0.5, f"{cells[row, col]:z.2f}", ha="center", va="center", size=6, color=colour)
     names = [label(name) for name in correlations.columns]
     axes.set_xticks(np.arange(count) + 0.5, names[:-1], rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(np.arange(count) + 0.5, names[1:])
@@ -119,7 +118,7 @@ def heat_map(figure: Figure, *, correlations: pd.DataFrame) -> None:
     axes.spines[:].set_visible(False)
     scale = figure.add_axes((1 + 0.15 / side, 1 - min(1, 1.6 / side), 0.1 / side, min(1, 1.6 / side)))
     steps = np.linspace(low, 1, 21)
-    figure.colorbar(mesh, scale, boundaries=steps, ticks=steps[::10], format="%.1f", label="Spearman's ρ")
+    figure.colorbar(mesh, scale, boundaries=steps, ticks=steps[::10], format="{x:z.1f}", label="Spearman's ρ")
 
 
 def contributions(figure: Figure, *, shares: pd.DataFrame, portfolios: pd.DataFrame) -> None:
@@ -164,7 +163,7 @@ def spiders(figure: Figure, *, webs: pd.DataFrame, styles: Styles, across: int) 
         solved, par2 = (centre + rays * web[name].to_numpy() for name in ("solved_scaled", "par2_scaled"))
         shapes = axes.fill(solved.real, solved.imag, facecolor="#0072B244", edgecolor=COLOURS[0], zorder=2)
         shapes += axes.fill(par2.real, par2.imag, fill=False, edgecolor=COLOURS[1], linestyle=(0, (3, 1.2)), zorder=3)
-        title = textwrap.fill(web["title"].iloc[0], round(size * 16))
+        title = textwrap.fill(web["title"].iloc[0].replace("/", "/ "), round(size * 16)).replace("/ ", "/")
         axes.text(centre.real, centre.imag + 1.3, title, ha="center", size=7, linespacing=1)
     axes.plot(np.real(grid), np.imag(grid), color=PALE, linewidth=0.5, zorder=1)
     handles = [axes.plot(np.real(at), np.imag(at), **style.point(styles, name))[0] for name, at in tips.items()]

@@ -80,12 +80,18 @@ def log_axis(axis: Axis, low: float, high: float) -> None:
     axis.axes.set(**{f"{axis.axis_name}lim": (low, high)})  # type: ignore[attr-defined]
 
 
+def shortest(limit: float) -> float:
+    """Where an axis of times ends below; shorter ones are drawn there."""
+    return max(0.001, limit / 1e5)
+
+
 def whole_ticks(axes: Axes, axis: Any) -> None:
     axes.locator_params(axis=axis, integer=True, nbins=6, steps=[1, 2, 5, 10], min_n_ticks=1)
 
 
 def legend_beside(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
-    axes.legend(handles, names, loc="upper left", bbox_to_anchor=(1.02, 1), ncols=math.ceil(len(names) / 36))
+    left = 1 + 0.12 / (axes.bbox.width / axes.figure.dpi)
+    axes.legend(handles, names, loc="upper left", bbox_to_anchor=(left, 1), ncols=math.ceil(len(names) / 36))
 
 
 def rows_height(rows: int, least: float) -> float:

@@ -128,7 +128,6 @@ def _unique_podium(contest: Contest) -> list[Table]:
     table = contest.ranking[contest.ranking["unique_rank"].notna()]
     if len(table) == len(contest.ranked):
         return []
-    table = table.assign(base=[contest.tools.get(name, {}).get("base") or name for name in table["solver"]])
     table = table[["solver", "unique_rank", "rank", "base", "solved", "par2"]].rename(columns={"rank": "overall_rank"})
     return [Table("unique-podium", "Unique podium", table, "Only the best variant of each solver stands.")]
 
