@@ -60,9 +60,9 @@ class Bench:
 
     def run(self, *argv, stdout="", limit=None):
         variables = {"QBF_GALLERY_CACHE": str(cache_folder())}
-        return self.supervisor.run(
-            list(map(str, argv)), variables, limit or self.limit, MEMORY_MIB, 16384, stdout=stdout
-        )
+        limit = limit or self.limit
+        command = ["prlimit", f"--cpu={limit}", *map(str, argv)]  # so that the machine's load changes nothing
+        return self.supervisor.run(command, variables, 30 * limit, MEMORY_MIB, 16384, stdout=stdout)
 
     def tool(self, name, *argv, stdout):
         return self.run(self.peer / name / name, *argv, stdout=stdout)
@@ -122,7 +122,7 @@ def main():
     parser.add_argument("qbfcert", type=Path, metavar="QBFCERT")
     parser.add_argument("--corpus", type=Path, metavar="FOLDER", help="has qdimacs/FAMILY/FILE and qcir/FAMILY/FILE")
     parser.add_argument("--sample", type=int, default=30, help="how many of the corpus's formulas (default: 30)")
-    parser.add_argument("--limit", type=float, default=10, help="seconds for each process of either side (default: 10)")
+    parser.add_argument("--limit", type=int, default=10, help="CPU seconds for each process (default: 10)")
     parser.add_argument("--full", action="store_true", help="more crafted formulas; solve the corpus for 10 s, not 1 s")
     args = parser.parse_args()
     warm_up()
