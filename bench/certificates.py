@@ -37,6 +37,7 @@ MORE_CRAFTED = {
 }
 MEMORY_MIB, LARGE_BYTES = 8192, 100e6
 OURS = [sys.executable, "-m", "qbf_gallery"]
+PRLIMIT = shutil.which("prlimit") or sys.exit("there is no prlimit, which comes with util-linux")
 
 
 class Cost(NamedTuple):
@@ -61,7 +62,7 @@ class Bench:
     def run(self, *argv, stdout="", limit=None):
         variables = {"QBF_GALLERY_CACHE": str(cache_folder())}
         limit = limit or self.limit
-        command = ["prlimit", f"--cpu={limit}", *map(str, argv)]  # so that the machine's load changes nothing
+        command = [PRLIMIT, f"--cpu={limit}", *map(str, argv)]  # so that the machine's load changes nothing
         return self.supervisor.run(command, variables, 30 * limit, MEMORY_MIB, 16384, stdout=stdout)
 
     def tool(self, name, *argv, stdout):
