@@ -4,8 +4,8 @@ seed: 1
 limits: {time: 1, memory: 2G}
 
 sets:
-  families: {generate: [EQ, KBKF, PARITY, CR, TRUEKBKF, TRUEPARITY], sizes: 4..28..4}
-  random: {generate: random, sizes: 150..250..20, count: 2}
+  families: {generate: [EQ, KBKF, PARITY, CR, TRUEKBKF, TRUEPARITY], sizes: 4..28 by 4}
+  random: {generate: random, sizes: 150..250 by 20, count: 2}
   submitted: {from: [families, random], dedupe: true}
   hard: {from: submitted, drop_trivial: {solvers: [depqbf, caqe], under: 0.02}}
   selected:
@@ -20,11 +20,11 @@ sets:
       tools: &letters {A: bloqqer-no-exp, B: bloqqer, C: bloqqer-no-exp-ve, D: bloqqer-basic}
       order: AABBCCDD
       rounds: 6
-  ladders: {generate: [EQ, KBKF, TRUEPARITY], sizes: 5..40..5}
-  domino: {generate: domino, sizes: 6..18..2}
+  ladders: {generate: [EQ, KBKF, TRUEPARITY], sizes: 5..40 by 5}
+  domino: {generate: domino, sizes: 6..18 by 2}
   adders: {generate: adder, sizes: 2..6}
-  two-blocks: {generate: random-2qbf, sizes: 140..220..20, count: 2, scramble: true}
-  modal: {generate: modal, sizes: 8..64..14, count: 3, parameters: {depth: 1, variables: 3}}
+  two-blocks: {generate: random-2qbf, sizes: 140..220 by 20, count: 2, scramble: true}
+  modal: {generate: modal, sizes: 8..64 by 14, count: 3, parameters: {depth: 1, variables: 3}}
 
 tracks:
   pcnf:

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from qbf_gallery.running.provision import provide
+from tests.lab import Lab
+from tests.slurm import cluster
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -21,3 +23,25 @@ def shared():
 def real_tool():
     """The path of a catalogue tool's executable, which is built on first use."""
     return lambda name: Path(provide(name).argv[0])
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"in CI, no test may be skipped: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def slurm():
+    packages = os.environ.get("QBF_GALLERY_SLURM")
+    if not packages or os.getuid() != 0:
+        pytest.skip("a test cluster needs root, and Slurm's packages unpacked in QBF_GALLERY_SLURM as .ci/run does it")
+    with cluster.running(Path(packages)) as own:
+        yield own

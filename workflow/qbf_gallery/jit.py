@@ -1,8 +1,6 @@
 """numba, imported late, with its compiled code kept in the user's cache and never in the installed package."""
 
 import functools
-import os
-import sys
 import time
 from collections.abc import Callable
 from types import ModuleType
@@ -10,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from qbf_gallery.locations import cache_folder
+from qbf_gallery.native import Native
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,7 +25,6 @@ def low_product(one: Any, other: Any) -> Any:
 
 @functools.cache
 def _numba() -> ModuleType:
-    os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "numba"))
     import numba.extending
 
     @numba.extending.overload(low_product)
@@ -37,14 +34,10 @@ def _numba() -> ModuleType:
     return numba
 
 
-def njit(function: Callable[..., Any]) -> Any:
-    """Compile a function at its first call. Applying this decorator imports numba.
-
-    The function cannot allocate arrays: numba's reference counting is off, since it slows every call of a helper.
-    """
+def _register_helpers() -> None:
+    extending = _numba().extending
     while _unregistered_helpers:
-        _numba().extending.register_jitable(_nrt=False)(_unregistered_helpers.pop())
-    return _numba().njit(cache=True, nogil=True, _nrt=False)(function)
+        extending.register_jitable(_nrt=False)(_unregistered_helpers.pop())
 
 
 def helper(function: Function) -> Function:
@@ -54,16 +47,14 @@ def helper(function: Function) -> Function:
 
 
 class Kernel:
-    """A loop over flat arrays that is interpreted while that is quicker than loading numba, and compiled afterwards.
+    """A loop over flat arrays that is interpreted while that is quicker than loading its machine code.
 
     The first argument's length stands for the amount of work. The interpreter sees each array as a memoryview, whose
     items are Python integers. So a kernel only indexes the arrays that it is given, and returns integers.
     """
 
-    largest_interpreted = 1_000_000
-    seconds_interpreted = 0.3
-    share_once_loaded = 0.05
-    """How much of these two allowances is left when numba has been imported anyway."""
+    largest_interpreted = 100_000
+    seconds_interpreted = 0.03
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
@@ -72,11 +63,10 @@ class Kernel:
     @functools.cached_property
     def compiled(self) -> Callable[..., Any]:
         self.seconds = float("inf")
-        return njit(self.function)
+        return Native(self.function, before_compiling=_register_helpers)
 
     def __call__(self, *args: Any) -> Any:
-        share = self.share_once_loaded if "numba" in sys.modules else 1
-        if len(args[0]) > share * self.largest_interpreted or self.seconds > share * self.seconds_interpreted:
+        if len(args[0]) > self.largest_interpreted or self.seconds > self.seconds_interpreted:
             return self.compiled(*args)
         start = time.thread_time()
         result = self.function(*(arg.data if isinstance(arg, np.ndarray) else arg for arg in args))

@@ -1,5 +1,6 @@
 """Where the workflow's own files and the user's cache are."""
 
+import contextlib
 import functools
 import os
 import tempfile
@@ -18,10 +19,10 @@ DEMO = ROOT / "config" / "config.yaml"
 @functools.cache
 def cache_folder() -> Path:
     """The folder for what can be made again: conda, built tools, downloads and compiled code."""
-    folder = Path(os.environ.get("QBF_GALLERY_CACHE") or platformdirs.user_cache_path("qbf-gallery")).absolute()
-    if not os.access(next(p for p in (folder, *folder.parents) if os.path.exists(p)), os.W_OK):
-        folder = Path(".snakemake", "qbf-gallery").absolute()
-        if not os.access(".", os.W_OK):
-            folder = Path(tempfile.mkdtemp(prefix="qbf-gallery-"))
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+    usual = Path(os.environ.get("QBF_GALLERY_CACHE") or platformdirs.user_cache_path("qbf-gallery"))
+    for folder in (usual, Path(".snakemake", "qbf-gallery")):
+        with contextlib.suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            if os.access(folder, os.W_OK):
+                return folder.absolute()
+    return Path(tempfile.mkdtemp(prefix="qbf-gallery-"))

@@ -42,8 +42,8 @@ _loading = threading.Lock()
 class Native:
     """A function of contiguous arrays, integers and named tuples of these, which returns nothing or integers."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., Any], before_compiling: Callable[[], None] = lambda: None) -> None:
+        self._function, self._before_compiling = function, before_compiling
         self._returns = function.__annotations__["return"]
         self._entries: dict[str, Any] = {}
 
@@ -84,6 +84,7 @@ class Native:
         import numba
         from numba import types
 
+        self._before_compiling()
         call = f"function({arguments})"
         results = call if typing.get_origin(self._returns) else f"({call},)" if self._returns else f"({call}, 0)[1:]"
         scope: dict[str, Any] = {"function": self, "np": np, **classes}

@@ -50,12 +50,12 @@ def duration(total: float) -> str:
 
 
 def sizes(text: str) -> list[int]:
-    """`7`, `5..75`, `10..100..10` with a step, or several of these with commas between."""
+    """`7`, `5..75`, `10..100 by 10`, or several of these with commas between."""
     found: dict[int, None] = {}
     for part in re.split(r"[,;]", text):
-        match = re.fullmatch(r"\s*(\d{1,9})(?:\s*\.\.\s*(\d{1,9})(?:\s*\.\.\s*([1-9]\d{0,8}))?)?\s*", part)
+        match = re.fullmatch(r"\s*(\d{1,9})(?:\s*\.\.\s*(\d{1,9})(?:\s*by\s*([1-9]\d{0,8}))?)?\s*", part)
         span = range(int(match[1]), int(match[2] or match[1]) + 1, int(match[3] or 1)) if match else ()
         if not 0 < len(span) <= 100_000:
-            raise ValueError(f"'{text}' is not a size, or up to 100,000 sizes such as 5..75, 10..90..20 or 10,20,40")
+            raise ValueError(f"'{text}' is not a size, or up to 100,000 sizes such as 5..75, 10..90 by 20 or 10,20,40")
         found |= dict.fromkeys(span)
     return list(found)

@@ -133,7 +133,9 @@ def judge_table(runs: pd.DataFrame) -> pd.DataFrame:
     runs = runs.assign(verdict=runs["verdict"].fillna("") if "verdict" in runs else "")
     answered = runs[(runs["status"] == "solved") & runs["answer"].isin(list(OPPOSITE))]
     columns = [answered[name].tolist() for name in ("formula", "solver", "answer", "verdict")]
-    rows = [(Claim(formula, "", solver, answer), verdict) for formula, solver, answer, verdict in zip(*columns, strict=True)]
+    rows = [
+        (Claim(formula, "", solver, answer), verdict) for formula, solver, answer, verdict in zip(*columns, strict=True)
+    ]
     evidence = Evidence()
     for claim, verdict in rows:
         if verdict in ("confirmed", "wrong"):

@@ -3,16 +3,31 @@
 import argparse
 from pathlib import Path
 
+from qbf_gallery import units
 from qbf_gallery.locations import DEMO
 
 
 def add_edition(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("edition", nargs="?", type=Path, default=DEMO, metavar="EDITION", help="default: the demo")
+    parser.add_argument(
+        "edition", nargs="?", type=edition_file, default=DEMO, metavar="EDITION", help="default: the demo"
+    )
 
 
 def add_running(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cores", type=positive, metavar="N", help="how many runs at once (default: one per core)")
     parser.epilog = "Arguments after -- go to Snakemake, such as `-- --profile slurm`."
+
+
+def edition_file(text: str) -> Path:
+    """A folder stands for the edition that `init` wrote there."""
+    return Path(text, "edition.yaml") if Path(text).is_dir() else Path(text)
+
+
+def duration(text: str) -> float:
+    try:
+        return units.seconds(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def positive(text: str) -> int:

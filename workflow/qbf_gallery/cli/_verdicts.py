@@ -3,7 +3,6 @@
 import argparse
 import dataclasses
 import json
-import os
 from collections.abc import Callable
 
 from qbf_gallery import units
@@ -32,7 +31,6 @@ def _explained(read: Callable[[str], float]) -> Callable[[str], float]:
 
 def decide(args: argparse.Namespace, work: Work) -> int:
     """Do the work within the limits, and print its outcome."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start idle threads that spin
     outcome = within(args.time, args.memory, work)
     if args.json:
         fields = {"proves": outcome.proves or "", "reason": outcome.reason[:_LONGEST_JSON_REASON]}

@@ -12,6 +12,7 @@ from qbf_gallery.edition import references
 from qbf_gallery.edition.model import Edition
 from qbf_gallery.edition.references import Mistake, Place, nearest
 from qbf_gallery.errors import InputError
+from qbf_gallery.running.tools import Tool
 
 MOST_BYTES = 4 << 20
 MOST_VALUES = 500_000
@@ -46,6 +47,13 @@ def validated(values: Any, default_name: str) -> Edition:
         raise _explained(min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")) from None
     references.check(edition)
     return edition
+
+
+def single_tool(values: dict[str, Any], source: str) -> Tool:
+    try:
+        return Tool.model_validate(values)
+    except pydantic.ValidationError as error:
+        raise InputError(f"{source}: {_explained(error.errors()[0])}") from None
 
 
 class _Document:

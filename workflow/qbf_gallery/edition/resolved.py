@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,15 @@ from qbf_gallery.edition.loading import load, validated
 from qbf_gallery.edition.model import Edition
 from qbf_gallery.edition.sources import source_signature
 from qbf_gallery.errors import GalleryError, InputError
+from qbf_gallery.files import read_json
 from qbf_gallery.running import environments
 from qbf_gallery.running.programs import Program
 from qbf_gallery.running.resolving import Resolver
 from qbf_gallery.running.store import Store
 from qbf_gallery.running.tools import Tool, catalogue
+
+UNPACKED = "resolved.json"
+"""The name under which `reproduce` and `extend` write an edition that is already resolved."""
 
 
 def results_folder(name: str) -> Path:
@@ -36,6 +40,8 @@ class Resolved:
     sources: dict[str, str]
     """For each set that is read or generated, a signature that changes with its formulas."""
     version: str = __version__
+    parent: dict[str, Any] = field(default_factory=dict)
+    """For an edition that comes from an archive: its `name` and `sha256`, and any `estimates` for newcomers."""
 
     def program(self, name: str, key: str = "command") -> Program:
         return self.programs[name, key]
@@ -51,6 +57,7 @@ class Resolved:
             "settler": self.settler and self.settler.to_json(),
             "sources": self.sources,
             "version": self.version,
+            "parent": self.parent,
         }
 
     @classmethod
@@ -63,11 +70,12 @@ class Resolved:
             value["settler"] and Program.from_json(value["settler"]),
             value["sources"],
             value["version"],
+            value["parent"],
         )
 
     def found_again(self, store: Store) -> "Resolved":
         """With the tools as they are now."""
-        return replace(self, programs=_programs(self.edition, self.folder, store))
+        return self if self.parent else replace(self, programs=_programs(self.edition, self.folder, store))
 
     def leaves(self, uses: Iterable[tuple[str, str]]) -> dict[str, Program]:
         """The single programs behind these commands, by identity."""
@@ -77,7 +85,13 @@ class Resolved:
         return list(dict.fromkeys(p.name for top in self.programs.values() for p in (top, *top.leaves())))
 
 
+def edition_in(path: Path) -> Edition:
+    return resolve(path).edition if path.name == UNPACKED else load(path)
+
+
 def resolve(path: Path) -> Resolved:
+    if path.name == UNPACKED:
+        return Resolved.from_json(read_json(path))
     edition = load(path)
     folder = Path(os.path.abspath(path.parent))
     try:
@@ -90,7 +104,7 @@ def resolve(path: Path) -> Resolved:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     uses_conda = any(leaf.environment for program in programs.values() for leaf in program.leaves())
-    return Resolved(edition, folder, programs, _settler(edition, folder, uses_conda), sources)
+    return Resolved(edition, folder, programs, find_settler(edition, folder, uses_conda), sources)
 
 
 def _programs(edition: Edition, folder: Path, store: Store) -> dict[tuple[str, str], Program]:
@@ -99,7 +113,7 @@ def _programs(edition: Edition, folder: Path, store: Store) -> dict[tuple[str, s
     return {use: resolver.program(*use) for use in edition.commands(None)}
 
 
-def _settler(edition: Edition, folder: Path, uses_conda: bool) -> Program | None:
+def find_settler(edition: Edition, folder: Path, uses_conda: bool) -> Program | None:
     """The catalogue's DepQBF where there is conda, and otherwise one that the user has."""
     own, tool = edition.all_tools["depqbf"], catalogue()["depqbf"]
     found = str(folder / own.path) if own.path else shutil.which("depqbf")
@@ -109,4 +123,6 @@ def _settler(edition: Edition, folder: Path, uses_conda: bool) -> Program | None
         command = [found, *depqbf_trace_options(Path(found)), "{input}"] if found else []
     except (GalleryError, OSError):  # too old to trace
         return None
-    return Resolver({"depqbf": Tool(command=command)}, folder).program("depqbf") if command else None
+    return (
+        Resolver({"depqbf": Tool.model_validate({"command": command})}, folder).program("depqbf") if command else None
+    )

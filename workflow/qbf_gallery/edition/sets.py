@@ -1,6 +1,8 @@
 """The definition of a set. config/README.md explains each key."""
 
+from pathlib import PurePath
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 import pydantic
 from pydantic import BeforeValidator, Field
@@ -103,6 +105,14 @@ class SetDefinition(Credit):
         if sum(map(bool, (self.drop_trivial, self.select, self.preprocess))) > 1:
             raise ValueError("a set takes one of `drop_trivial`, `select` and `preprocess`; derive one from the other")
         return self
+
+    def without_places(self) -> "SetDefinition":
+        """For publication: without folders, and without the parts of an address that may hold credentials."""
+        places = {key: PurePath(path).name or "." for key in ("path", "answers") if (path := getattr(self, key))}
+        if self.url:
+            address = urlsplit(self.url)
+            places["url"] = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
+        return self.model_copy(update=places)
 
     def probes(self) -> list[str]:
         step = self.drop_trivial or self.select

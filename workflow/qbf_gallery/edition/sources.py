@@ -19,7 +19,7 @@ def located(folder: Path, written: str) -> Path:
 def files_below(root: Path) -> dict[str, str]:
     """Each file's path within the folder, with a stamp that changes when the file does."""
     found: dict[str, str] = {}
-    pending = [(str(root), "", (os.path.realpath(root),))]
+    pending: list[tuple[str, str, tuple[str, ...]]] = [(str(root), "", (os.path.realpath(root),))]
     while pending:
         folder, prefix, above = pending.pop()
         with os.scandir(folder) as entries:

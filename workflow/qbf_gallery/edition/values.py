@@ -10,7 +10,7 @@ from qbf_gallery import units
 from qbf_gallery.running.tools import Model, lower
 
 
-def _name(text: str) -> str:
+def checked_name(text: str) -> str:
     if not text.strip() or text.startswith((".", "-")) or re.search(r"[/{}\x00-\x1f]", text) or len(text) > 100:
         raise ValueError("it names a folder, so it has 1 to 100 characters, no / { or }, and no . or - at its start")
     return text
@@ -24,7 +24,7 @@ def _answer(value: Any) -> Any:
     return {"true": "sat", "false": "unsat"}.get(str(value).lower(), lower(value))
 
 
-Name = Annotated[str, pydantic.AfterValidator(_name)]
+Name = Annotated[str, pydantic.AfterValidator(checked_name)]
 Seconds = Annotated[float, BeforeValidator(units.seconds), pydantic.PlainSerializer(lambda value: f"{value:f}")]
 Mebibytes = Annotated[int, BeforeValidator(units.mebibytes), pydantic.PlainSerializer(lambda value: f"{value}M")]
 Sizes = Annotated[list[int], BeforeValidator(_sizes)]

@@ -6,7 +6,6 @@ import numpy as np
 
 from qbf_gallery.formulas import graph, rows
 from qbf_gallery.formulas.circuit import Circuit
-from qbf_gallery.formulas.cleansing import Formula
 from qbf_gallery.formulas.cnf import Block, Cnf
 from qbf_gallery.formulas.rows import Numbers, Starts
 from qbf_gallery.jit import Kernel
@@ -21,7 +20,7 @@ def renaming(formula: Cnf | Circuit, seed: int) -> Numbers:
     return numbers
 
 
-def scramble(formula: Formula, seed: int) -> Formula:
+def scramble(formula: Cnf | Circuit, seed: int) -> Cnf | Circuit:
     """Rename the variables within their blocks, and shuffle clauses or gates and their literals."""
     random = np.random.default_rng([1, seed % 2**64])
     numbers = renaming(formula, seed)

@@ -23,7 +23,7 @@ class _Reduction(NamedTuple):
     """The formula without some of them."""
 
 
-def shrink(formula: Formula, still_fails: Callable[[Formula], bool], seconds: float) -> Formula:
+def shrink(formula: Cnf | Circuit, still_fails: Callable[[Cnf | Circuit], bool], seconds: float) -> Cnf | Circuit:
     """The smallest formula found for which `still_fails` holds, or the given one. No trial starts after `seconds`.
 
     Candidates are cleansed, so `to_bytes` writes each as a file that any solver may be given.
@@ -31,7 +31,7 @@ def shrink(formula: Formula, still_fails: Callable[[Formula], bool], seconds: fl
     deadline = time.monotonic() + seconds
     tried: set[int] = set()
 
-    def accepted(candidate: Formula) -> bool:
+    def accepted(candidate: Cnf | Circuit) -> bool:
         key = hash(to_bytes(candidate))
         if key in tried or time.monotonic() >= deadline:
             return False
@@ -72,7 +72,7 @@ def _tidied(formula: Formula) -> Formula:
     )
 
 
-def _renumbered(formula: Formula) -> Formula:
+def _renumbered(formula: Cnf | Circuit) -> Cnf | Circuit:
     """The formula with its names numbered from 1, in the order of their present numbers."""
     formula = _tidied(formula)
     names = np.sort(

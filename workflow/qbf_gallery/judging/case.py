@@ -40,9 +40,11 @@ class Node(NamedTuple):
 
 
 class Case:
-    def __init__(self, replay: Replay) -> None:
+    def __init__(self, replay: Replay, unfinished_too: bool = False) -> None:
         self.replay = replay
-        self.tracks = replay.finished()
+        self.tracks = (
+            {name: replay.track(name) for name in replay.edition.tracks} if unfinished_too else replay.finished()
+        )
         self.sets = replay.sets.known_tables()
         self.evidence = Evidence()
         self.nodes: dict[str, Node] = {}

@@ -44,5 +44,6 @@ def _in_turn(case: Case) -> list[list[str]]:
     for lineage in sorted(contested, key=lambda lineage: (sizes.get(lineage[0], 0), lineage[0])):
         said = set().union(*(sides[formula] for formula in lineage))
         parties = [sorted(tool for answer, tool in said if answer == side) for side in ("sat", "unsat")]
-        groups[frozenset(min(parties, key=len))].append(lineage)
+        parties.sort(key=len)
+        groups[frozenset(parties[0])].append(lineage)
     return [lineage for turn in zip_longest(*groups.values()) for lineage in turn if lineage]

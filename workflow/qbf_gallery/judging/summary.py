@@ -1,6 +1,5 @@
 """summary.json: what the report says about an edition beside its tables."""
 
-import os
 import re
 import shlex
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from qbf_gallery.judging.case import Case
 from qbf_gallery.judging.discrepancies import Discrepancies
 from qbf_gallery.measuring.manifests import read_manifest
+from qbf_gallery.running.privacy import short_word
 from qbf_gallery.running.programs import Program
 from qbf_gallery.tracks.results import TrackResults
 
@@ -23,6 +23,7 @@ def summary(case: Case, discrepancies: Discrepancies) -> dict[str, Any]:
         "name": edition.name,
         "seed": edition.seed,
         "version": replay.resolved.version,
+        "parent": replay.resolved.parent,
         "hardware": sorted({record.cpu_model for record in records} - {""}),
         "tools": tools(case),
         "sets": {name: _set(case, name) for name in edition.sets},
@@ -35,7 +36,8 @@ def summary(case: Case, discrepancies: Discrepancies) -> dict[str, Any]:
 
 
 def tools(case: Case) -> dict[str, dict[str, Any]]:
-    replay, found = case.replay, {}
+    replay = case.replay
+    found: dict[str, dict[str, Any]] = {}
     for (name, _), program in replay.resolved.programs.items():
         manifests = [read_manifest(replay.store, leaf) for leaf in program.leaves()]
         described = replay.edition.all_tools[name].model_dump(include=_ROSTER)
@@ -46,15 +48,13 @@ def tools(case: Case) -> dict[str, dict[str, Any]]:
 
 
 def _command(program: Program) -> str:
-    """Without the organiser's folders."""
-    words = [[re.sub(r"^(-[^=]*=)?/.*/", r"\1", word) for word in leaf.argv] for leaf in program.leaves()]
-    return ", then ".join(re.sub(r"'(\{\w+\})'", r"\1", shlex.join(own)) for own in words)
+    lines = (shlex.join(map(short_word, leaf.argv)) for leaf in program.leaves())
+    return ", then ".join(re.sub(r"'(\{\w+\})'", r"\1", line) for line in lines)
 
 
 def _set(case: Case, name: str) -> dict[str, Any]:
     definition = case.replay.edition.sets[name]
-    written = definition.model_dump(by_alias=True, exclude_defaults=True)
-    written |= {key: os.path.basename(written[key].rstrip("/")) for key in ("path", "answers", "url") if key in written}
+    written = definition.without_places().model_dump(by_alias=True, exclude_defaults=True)
     if len(sizes := definition.sizes or []) > 2 and sizes == list(range(sizes[0], sizes[-1] + 1)):
         written["sizes"] = f"{sizes[0]}..{sizes[-1]}"
     frozen = name in case.replay.sets.frozen

@@ -7,7 +7,6 @@ import lzma
 import re
 import secrets
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
 import zstandard
@@ -38,7 +37,7 @@ def prepare(path: Path, pool: Pool, name: str) -> Instance:
     original = reading.parse(pool.content(name), name)
     kind = "qbf" if _is_quantified(original) or re.search(r"\.d?qdimacs\b", name.lower()) else "sat"
     seed, key = secrets.randbits(63), secrets.token_bytes(32)
-    formula = scramble(cast(Any, original.formula), seed)
+    formula = scramble(original.formula, seed)
     text = text_of(formula, kind)
     payload = encrypt(key, lzma.compress(text, preset=2))
     if len(payload) > PAYLOAD_BYTES:
@@ -71,7 +70,7 @@ def original_formula(path: Path, draw: Draw) -> Cnf | Circuit:
 
 @functools.lru_cache(maxsize=1)
 def played_formula(path: Path, draw: Draw) -> Cnf | Circuit:
-    return scramble(cast(Any, original_formula(path, draw)), draw.seed)
+    return scramble(original_formula(path, draw), draw.seed)
 
 
 def warm_up() -> None:

@@ -39,7 +39,7 @@ class Passage(NamedTuple):
         """The changes that make the row describe the chain's last formula, and how it came about."""
         start, end = self.chain.start, self.course.end
         converted = [["conversion", start["input"], start["format"], self.conversion.log]] if self.conversion else []
-        facts = {} if end is member else {**end, "content": end["input"]}
+        facts = {} if end["input"] == member["input"] else {**end, "content": end["input"], "derived": "preprocessed"}
         origin = {"origin": origin_of(member)[0], "origin_format": origin_of(member)[1]}
         return {**facts, **origin, "path": [*member.get("path", ()), *converted, *self.course.path()]}
 

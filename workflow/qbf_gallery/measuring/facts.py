@@ -6,7 +6,6 @@ from typing import Any
 from qbf_gallery.formulas.canonical import clause_set_hash, content_hash
 from qbf_gallery.formulas.cnf import Cnf
 from qbf_gallery.formulas.reading import Reading
-from qbf_gallery.formulas.statistics import statistics
 from qbf_gallery.running.objects import Objects
 
 
@@ -17,5 +16,5 @@ def remember(reading: Reading, objects: Objects | None) -> dict[str, Any]:
         "input": objects.put(data) if objects else hashlib.sha256(data).hexdigest(),
         "format": reading.format,
         "clause_set": (clause_set_hash(formula) if isinstance(formula, Cnf) else content_hash(formula))[:32],
-        **statistics(formula),
+        **reading.statistics(),
     }

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from qbf_gallery.files import fingerprint
 from qbf_gallery.formulas.canonical import evident_answer
 from qbf_gallery.formulas.conversion import convert
 from qbf_gallery.formulas.reading import FormulaError, Reading, parse
@@ -60,18 +61,24 @@ class Transformer:
         return _noted(result, "simplified"), reading
 
     def convert(self, call: Call) -> Result:
-        settings, objects = call.program.settings, self._bench.objects
-        target, data = settings.get("target", call.format), objects.get(call.input)
-        if "seed" in settings:
-            seed = int(hashlib.sha256(f"{settings['seed']} {call.input}".encode()).hexdigest()[:15], 16)
-            result, output = _timed(lambda: to_bytes(scramble(parse(data, f"formula.{target}").formula, seed)), target)
-        else:
-            result, output = converted(data, call.format, target)
+        objects, recipe = self._bench.objects, {"format": call.format, "target": call.format, **call.program.settings}
+        result, output = remade(objects.get(call.input), call.input, recipe)
         if result.status == "error":
             return result
-        if target == "smt2":
-            return result._replace(made={"input": objects.put(output), "format": target})
-        return result._replace(made=remember(parse(output, f"formula.{target}"), objects))
+        if recipe["target"] == "smt2":
+            facts = {"input": objects.put(output), "format": "smt2"}
+        else:
+            facts = remember(parse(output, f"formula.{recipe['target']}"), objects)
+        return result._replace(made=facts | {"recipe": recipe})
+
+
+def remade(data: bytes, digest: str, recipe: dict[str, Any]) -> tuple[Result, bytes]:
+    """A formula converted or scrambled. The same recipe always gives the same bytes."""
+    format = recipe["format"]
+    if "seed" not in recipe:
+        return converted(data, format, recipe["target"])
+    seed = int(fingerprint(recipe["seed"], digest)[:15], 16)
+    return _timed(lambda: to_bytes(scramble(parse(data, f"formula.{format}").formula, seed)), format)
 
 
 def converted(data: bytes, format: str, target: str) -> tuple[Result, bytes]:

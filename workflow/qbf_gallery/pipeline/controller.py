@@ -68,7 +68,8 @@ class Controller:
 
     @functools.cached_property
     def _site(self) -> Site:
-        runtime = self._workflow.resource_settings._parsed_default_resources.get("runtime").value
+        limit = self._workflow.resource_settings._parsed_default_resources.get("runtime")
+        runtime = limit.evaluate(None, input=[], attempt=1, threads=1, rulename="", async_run=None).value
         cluster = self._workflow.non_local_exec or bool(runtime)
         return Site(1 if cluster else self._workflow.resource_settings.cores or 1, cluster, int(runtime or 0))
 
@@ -82,6 +83,8 @@ class Controller:
             self._lock = lock_edition(self.results)
         current = published.is_current(self.results, self.resolved, self._tracks)
         current &= self._workflow.executor_plugin is not None and not self._workflow.dag_settings.forceall
+        if not current:  # Snakemake would not notice: a missing input alone does not outdate an output
+            self._workflow.dag.forcerules.add(self._workflow.get_rule("judge"))
         if self._workflow.dryrun:
             replay = forecast.look_ahead(self.resolved, self._tracks)
             print(f"{forecast.runs_table(replay)}\n{forecast.jobs_note(replay, self._site)}")
@@ -113,6 +116,8 @@ class Controller:
         path = listing_path(store, self.resolved, name)
         if self._workflow.executor_plugin is None or not path.exists():
             return False
+        if self.resolved.parent:  # there is nothing to read it from
+            return True
         return all(
             m["input"] in store.objects and m["sha256"] in store.objects for m in read_json(path) if m["included"]
         )
@@ -150,7 +155,7 @@ class Controller:
     def start(self) -> None:
         _ = self._current
         self._held.close()
-        settings = {"tracks": self._tracks, "site": self._site._asdict()}
+        settings: dict[str, Any] = {"tracks": self._tracks, "site": self._site._asdict()}
         settings["written"] = len(self.session.store.notes("written"))
         _or_exit(lambda: write_json(self.session.folder / "settings.json", settings))
         _or_exit(lambda: write_json(self.session.folder / "edition.json", self.resolved.to_json()))

@@ -1,12 +1,14 @@
 """Call Snakemake for `qbf-gallery run`."""
 
+import contextlib
+import io
 import logging
 import os
+import sys
 from pathlib import Path
 
-from qbf_gallery.edition.loading import load
 from qbf_gallery.edition.references import nearest
-from qbf_gallery.edition.resolved import results_folder
+from qbf_gallery.edition.resolved import edition_in, results_folder
 from qbf_gallery.errors import InputError
 from qbf_gallery.locations import ROOT, cache_folder
 from qbf_gallery.pipeline.published import standings
@@ -16,7 +18,7 @@ PROFILES = ROOT / "workflow" / "profiles"
 
 
 def launch(path: Path, tracks: list[str], cores: int | None, dry: bool, more: list[str]) -> int:
-    edition = load(path)
+    edition = edition_in(path)
     for name in (name for name in tracks if name not in edition.tracks):
         raise InputError(f"{path} has no track '{name}'{nearest(name, edition.tracks)}")
     if any(word.split("=")[0] in ("-d", "--directory", "--configfile", "--configfiles") for word in more):
@@ -59,20 +61,35 @@ def _snakemake(path: Path, words: list[str], brief: bool) -> int:
         os.environ["XDG_CACHE_HOME"] = str(cache_folder())
 
     from snakemake import cli
+    from snakemake.exceptions import CliException, WorkflowError
     from snakemake.logging import logger
+    from snakemake_interface_common.exceptions import ApiError
 
     from qbf_gallery.pipeline.controller import EDITION_VARIABLE
 
     os.environ[EDITION_VARIABLE] = str(path)
     if brief:
         logger.addFilter(_matters)
+    said = io.StringIO()
     try:
-        cli.main(words)
+        with contextlib.redirect_stderr(said):
+            parser, arguments = cli.parse_args(words)
+        said.truncate(0)  # which profiles it uses
+        return 0 if cli.args_to_api(arguments, parser) else 1
     except SystemExit as end:
+        print(said.getvalue().strip().rpartition("\n")[2], end="\n" * bool(said.getvalue()), file=sys.stderr)
         return int(end.code or 0)
-    return 0
+    except (CliException, WorkflowError, ApiError) as error:
+        raise InputError(str(error)) from None
 
 
 def _matters(record: logging.LogRecord) -> bool:
     """Users of this command see progress and our own messages, in place of Snakemake's account of each job."""
-    return record.levelno >= logging.WARNING or "conda" in str(record.msg).lower()
+    text = str(record.msg)
+    if str(getattr(record, "event", "")) == "job_error":
+        logs = ", ".join(map(str, [*getattr(record, "log", ()), *getattr(record, "aux_logs", ())]))
+        print(f"A job failed; see {logs}. {getattr(record, 'rule_msg', '') or ''}".strip(), file=sys.stderr)
+        return False
+    if any(usual in text for usual in ("CalledProcessError", "Exiting because a job", "At least one job did not")):
+        return False
+    return record.levelno >= logging.WARNING or text.startswith("Creating conda environment")

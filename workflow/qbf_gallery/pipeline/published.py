@@ -20,7 +20,9 @@ def _goal(resolved: Resolved) -> str:
     value = resolved.to_json()
     programs = [[*use, program.identity] for use, program in resolved.programs.items()]
     settler = resolved.settler and resolved.settler.identity
-    return fingerprint(value["edition"], value["tools"], programs, settler, resolved.sources, resolved.version)
+    return fingerprint(
+        value["edition"], value["tools"], programs, settler, resolved.sources, resolved.version, resolved.parent
+    )
 
 
 def record_published(session: Session, resolved: Resolved, signature: str, files: list[str]) -> None:
@@ -41,11 +43,8 @@ def is_current(results: Path, resolved: Resolved, tracks: list[str] | None) -> b
     needed += [f"sets/{name}/formulas.csv" for name in (edition.sets if tracks is None else ())]
     if not set(needed) <= set(record["files"]) or not all((results / name).exists() for name in record["files"]):
         return False
-    published = read_json(results / "summary.json")["tracks"]
-    asked = [rerun.get("track") for rerun in store.reruns()]
-    return all(
-        len(published[name]["reruns"]) == asked.count(name) for name in (edition.tracks if tracks is None else tracks)
-    )
+    asked = {rerun.get("track") for rerun in store.reruns() if not rerun.get("finished")}
+    return asked.isdisjoint(edition.tracks if tracks is None else tracks)
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:
@@ -60,6 +59,8 @@ def standings(results: Path, tracks: list[str] | None) -> str:
     for path in sorted(results.glob("sets/*/formulas.csv")):
         if aside := [row for row in _rows(path) if row["set_aside"] == "True"]:
             lines.append(f"Set {path.parent.name}: {len(aside):,} set aside, each with its reason in {path}")
+    for estimate in summary["parent"].get("estimates", ()):
+        lines.append(estimate["text"])
     for verdict, text in (("wrong", "with a wrong answer"), ("disputed", "in dispute")):
         if count := sum(entry["verdict"] == verdict for entry in summary["discrepancies"]):
             lines.append(f"{count:,} formula{'s' * (count > 1)} {text}: see {results / 'discrepancies'}")

@@ -69,7 +69,11 @@ def judge(session: Session, _: str) -> None:
         write_bytes(results / name, data)
         written.append(name)
     _remove_others(results, written)
-    write_json(session.store.folder / "edition.json", resolved.to_json())
+    replay = case.replay
+    applied = [rerun for own in replay.applied_reruns.values() for rerun in own]
+    applied += [rerun for rerun in replay.reruns if rerun.get("set") in replay.sets.frozen]
+    session.store.finish_reruns({rerun["generation"] for rerun in applied})
+    write_json(results / "work" / "judged.json", resolved.to_json())
     record_published(session, resolved, signature, written)
 
 
@@ -90,5 +94,6 @@ def write_report(session: Session, _: str) -> None:
 
 def archive(session: Session, file: str) -> None:
     from qbf_gallery.archive.packing import pack
+    from qbf_gallery.pipeline.finished import finished_case
 
-    pack(_resolved(session), Path(file))
+    pack(finished_case(_resolved(session)), Path(file))

@@ -26,10 +26,9 @@ def runs_table(replay: Replay) -> str:
         return [name, f"{tally.done:,}", f"{'at most ' * tally.bound}{tally.left:,}", f"{tally.seconds / 3600:,.2f}"]
 
     tallies = replay.demand.tallies
-    total = Tally(
-        *(sum(vars(tally)[key] for tally in tallies.values()) for key in ("done", "left", "seconds", "bound"))
-    )
-    total.bound = bool(total.bound) or (len(tallies) > 1 and total.left > 0)  # tracks may share runs
+    total = Tally(done=sum(tally.done for tally in tallies.values()))
+    for tally in tallies.values():
+        total.add(tally.left, tally.seconds, tally.bound or bool(total.left and tally.left))  # tracks may share runs
     rows = [row(name, tallies[name]) for name in sorted(tallies, key=lambda name: name.startswith("track"))]
     return table_text(["", "runs done", "runs left", "worst-case CPU hours"], [*rows, row("total", total)])
 
@@ -43,8 +42,7 @@ def jobs_note(replay: Replay, site: Site) -> str:
     # Ladders and chains mostly end early, and runs on sets still to be derived come on top.
     later = sum(tally.seconds for tally in replay.demand.tallies.values()) / site.capacity
     if jobs > USUAL_MOST_JOBS or later > USUAL_MOST_JOBS:
-        note += (
-            f" The wall-time limit of {site.minutes} minutes {'forces' if jobs > USUAL_MOST_JOBS else 'may force'} more "
-            f"than the usual {USUAL_MOST_JOBS:,} jobs, up to about {max(jobs, later):,.0f}; a higher `runtime` makes fewer."
-        )
+        forces = "forces" if jobs > USUAL_MOST_JOBS else "may force"
+        note += f" The wall-time limit of {site.minutes} minutes {forces} more than the usual {USUAL_MOST_JOBS:,} jobs,"
+        note += f" up to about {max(jobs, later):,.0f}; a higher `runtime` makes fewer."
     return note

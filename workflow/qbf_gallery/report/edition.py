@@ -21,9 +21,11 @@ from qbf_gallery.report.site import Site
 _TEXT = ("base_solver", "certifier", "cause", "failure", "author", "licence", "preprocessed", "preprocess_answer")
 
 
-def write_edition_report(results: Path, out: Path, read_log: Callable[[str], str], *, figures: bool = True) -> None:
+def write_edition_report(
+    results: Path, out: Path, read_log: Callable[[str], str], *, figures: bool = True, drawn: Path | None = None
+) -> None:
     """Write the site for results/<name>/ to `out`. `read_log` gives the command and output behind a `log` cell."""
-    Site(out).publish(_Edition(results).report(), read_log, figures)
+    Site(out, drawn).publish(_Edition(results).report(), read_log, figures)
 
 
 class _Edition:
@@ -65,6 +67,8 @@ class _Edition:
         report = Report(summary["name"], [self.track(name) for name in self.specs], [], [], [])
         if self.unfinished:
             report.notices.append(Notice(f"Unfinished, and left out: {listing(self.unfinished, 20)}.", tracks=[]))
+        for estimate in summary.get("parent", {}).get("estimates", ()):
+            report.notices.append(Notice(estimate["text"], tracks=[estimate["track"]]))
         across = [*preprocessing.across_tracks(self.chains, self.combined), *self.formats_side_by_side()]
         report.appendix += [Section("across", "Across tracks", across), self.set_section()]
         doubts.add_discrepancies(

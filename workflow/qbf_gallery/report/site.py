@@ -23,8 +23,9 @@ PIXELS_PER_POINT = 1.65
 class Site:
     """A report's folder. It keeps a list of its files, so that it can remove stale ones and no others."""
 
-    def __init__(self, out: Path) -> None:
-        self.out = out
+    def __init__(self, out: Path, drawn: Path | None = None) -> None:
+        """With `drawn`, the folder of the same report, the pages refer to its figures and none is drawn."""
+        self.out, self._drawn = out, drawn
         self.written: set[str] = set()
         self.earlier: list[str] = []
         if (out / MANIFEST).is_file():
@@ -86,6 +87,11 @@ class Site:
                 yield {"block": block, "path": path, "size": self._figure(path, block)}
 
     def _figure(self, path: str, figure: Figure) -> list[int]:
+        svg = (self._drawn / f"{path}.svg").read_bytes() if self._drawn else self._draw(path, figure)
+        points = re.findall(rb'(?:width|height)="([\d.]+)pt"', svg)[:2]
+        return [round(float(length) * PIXELS_PER_POINT) for length in points]
+
+    def _draw(self, path: str, figure: Figure) -> bytes:
         from qbf_gallery.report.figures import saving
 
         key, names = saving.fingerprint(figure), [f"{path}.pdf", f"{path}.svg"]
@@ -95,8 +101,7 @@ class Site:
             self.write(names[0], pdf)
             self.write(names[1], svg)
         self.written.update(names)
-        points = re.findall(rb'(?:width|height)="([\d.]+)pt"', svg)[:2]
-        return [round(float(length) * PIXELS_PER_POINT) for length in points]
+        return svg
 
     def _remove_stale(self) -> None:
         inside = self.out.resolve()

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.running import machine
+from qbf_gallery.running.privacy import Censor
 from qbf_gallery.running.programs import ChangeWatch, Program
 from qbf_gallery.running.supervision import Measurement, Supervisor
 
@@ -43,6 +44,7 @@ class Starter:
         self.supervisor = supervisor
         self.quota_mib = quota_mib
         self._watch = ChangeWatch()
+        self._censors: dict[str, Censor] = {}
         self._machine_mib = machine.memory_mib()
 
     def start(
@@ -77,7 +79,10 @@ class Starter:
         status, answer, cause = _read(program, measured, quota_mib, bool(stdout))
         if status == "error" and measured.stopped != "quota":
             self._blame_surroundings(program, measured)
-        shown = shlex.join([os.path.basename(argv[0]), *argv[1:]]).replace(f"{self.supervisor.folder}/", "")
+        if (censor := self._censors.get(program.identity)) is None:
+            censor = self._censors[program.identity] = Censor(program, self.supervisor.folder)
+        measured = measured._replace(stdout=censor(measured.stdout), stderr=censor(measured.stderr))
+        shown = shlex.join([os.path.basename(argv[0]), *(os.fsdecode(censor(os.fsencode(word))) for word in argv[1:])])
         shown += (f" < {stdin}" if stdin else "") + (f" > {stdout}" if stdout else "")
         log = b"$ " + os.fsencode(shown) + b"\n" + _ended(measured.stdout)
         log += b"[standard error]\n" + _ended(measured.stderr) if measured.stderr else b""

@@ -68,9 +68,9 @@ def certification(parts: list[Program], mode: str, seconds: float, memory: int, 
     settings = {"mode": mode, "time": seconds, "memory": memory, "trace_mib": trace_mib, "keep_traces": keep}
     identity = fingerprint("certification", [part.identity for part in parts], settings, 1)
     solver = parts[0]
-    return Program(
-        solver.name, identity, "certification", solver.formats, told=solver.told, parts=parts, settings=settings
-    )
+    # Traces and V lines speak of clauses and their variables.
+    formats = ["qdimacs"] if mode != "certificate" and "qdimacs" in solver.formats else solver.formats
+    return Program(solver.name, identity, "certification", formats, told=solver.told, parts=parts, settings=settings)
 
 
 class ChangeWatch:

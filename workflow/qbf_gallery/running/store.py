@@ -59,7 +59,7 @@ class Record(NamedTuple):
 
     @classmethod
     def of(cls, call: Call, status: str, **fields: Any) -> "Record":
-        return cls(call.program.identity, call.input, *call[3:], status, **fields)  # type: ignore[call-arg]
+        return cls(call.program.identity, call.input, *call[3:], status, **fields)
 
     def under(self, limit: float) -> "Record | None":
         """What this run would have been under another time limit, if it shows that."""
@@ -148,7 +148,7 @@ class Store:
 
     def signature(self) -> str:
         """Changes with every run and rerun."""
-        return fingerprint([(path.name, path.stat().st_size) for path in self.journals()], self.reruns())
+        return fingerprint([(path.name, path.stat().st_size) for path in self.journals()], len(self.reruns()))
 
     def log(self, reference: str) -> str:
         match = re.fullmatch(r"([\w-]+):(\d+):(\d+)", reference)
@@ -166,6 +166,10 @@ class Store:
         """Generations are counted over the whole edition, so no two reruns share runs."""
         entry = {"generation": len(self.reruns()) + 1, "date": datetime.date.today().isoformat(), **what}
         write_json(self.folder / "reruns.json", [*self.reruns(), entry], indent=1)
+
+    def finish_reruns(self, generations: set[int]) -> None:
+        if reruns := [{**r, "finished": True} if r["generation"] in generations else r for r in self.reruns()]:
+            write_json(self.folder / "reruns.json", reruns, indent=1)
 
     def hardware(self) -> str:
         return self._read("hardware", {}).get("cpu_model", "")

@@ -76,9 +76,10 @@ class Supervisor:
         if self._process is None:
             command = [sys.executable, "-IS", supervisor.__file__, str(self._home)]
             pipe = subprocess.PIPE
+            needed = {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
             # In its own session it outlives a kill of our process group, and cleans up.
             self._process = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, start_new_session=True, preexec_fn=adopt_orphans
+                command, stdin=pipe, stdout=pipe, env=needed, start_new_session=True, preexec_fn=adopt_orphans
             )
         folder = str(self.folder)
         request = {

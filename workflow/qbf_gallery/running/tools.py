@@ -112,6 +112,6 @@ def catalogue() -> dict[str, Tool]:
     for name, keys in yaml.load((RESOURCES / "catalogue.yaml").read_bytes(), yaml.CBaseLoader).items():
         if "environment" in keys:
             keys["environment"] = str(ENVS / keys["environment"])
-        tool = Tool.model_validate(keys)
+        tool = Tool.model_validate({"submitted": False, **keys})
         tools[name] = tool.inheriting(tools[tool.parent], tool.parent) if tool.parent else tool
     return tools

@@ -1,23 +1,19 @@
 """The files of a tar or zip archive, read into memory one by one, so that no name can reach the disk."""
 
 import contextlib
-import lzma
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-import zstandard
 from xopen import xopen
 
+from qbf_gallery import tarballs
 from qbf_gallery.edition.sources import MOST_FILES
 from qbf_gallery.errors import InputError
 from qbf_gallery.formulas.compression import check_size
 from qbf_gallery.formulas.refusal import FormulaError
-
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, OSError)
 
 
 class Entry(NamedTuple):
@@ -27,7 +23,7 @@ class Entry(NamedTuple):
 
 
 def is_archive(path: Path) -> bool:
-    with contextlib.suppress(*_DAMAGE), xopen(path, "rb", threads=0) as stream:
+    with contextlib.suppress(Exception), xopen(path, "rb", threads=0) as stream:  # reading it will tell why
         head = stream.read(512)
         return head.startswith(b"PK\3\4") or head[257:262] == b"ustar"
     return False
@@ -41,16 +37,18 @@ def entries(path: Path) -> Iterator[Entry]:
                 raise InputError(f"{path}: a set has at most {MOST_FILES:,} files")
             unpacked += size
             check_size(size, packed)
-            if unpacked > 1 << 32 and unpacked > 1000 * packed:
+            if tarballs.is_bomb(unpacked, packed):
                 raise FormulaError("expands more than 1,000-fold, the limit, and may be a decompression bomb")
             inner = PurePosixPath(name.replace("\\", "/"))
-            if inner.is_absolute() or ".." in inner.parts:
+            if tarballs.leads_outside(name):
                 yield Entry(name, b"", "its name leads out of the archive")
             else:
                 yield Entry(str(inner), read()) if read else Entry(str(inner), b"", "a link or device, not a file")
     except FormulaError as error:
         raise InputError(f"{path}: {error.reason}") from None
-    except (*_DAMAGE, RuntimeError) as error:
+    except Exception as error:
+        if not tarballs.is_damage(error):
+            raise
         raise InputError(f"{path}: the archive is damaged, encrypted or cut short ({error})") from None
 
 

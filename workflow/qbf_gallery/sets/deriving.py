@@ -133,6 +133,6 @@ class Sets:
                 made = record.made or {}
                 step = ["scrambling", made["input"], made["format"], record.log]
                 path = {"path": [*member["path"], step]} if "origin" in member else {}
-                member = {**member, **made, **path, "content": made["input"]}
+                member = {**member, **made, **path, "content": made["input"], "derived": "scrambled"}
             scrambled.append(member)
         return scrambled

@@ -16,7 +16,7 @@ COLUMNS = [
     *("author", "licence", "input"),
 ]
 # `origin` is the stored formula that the known answer is about, and `path` leads from there to `input`.
-_INTERNAL = {"clause_set", "content", "literals", "origin", "origin_format", "path", "stamp", "solved_by"}
+_INTERNAL = {"clause_set", "content", "literals", "origin", "origin_format", "path", "recipe", "solved_by"}
 
 
 def included(table: list[Member]) -> list[Member]:
@@ -39,5 +39,5 @@ def published_members(folder: Path) -> Iterator[tuple[str, bytes, str]]:
     results = folder.resolve().parents[1]
     objects = Store(results / "store").objects
     table = tables.read_csv(folder / "formulas.csv", ["input", "truth"])
-    for row in table[table["included"]].fillna("").to_dict("records"):
+    for row in table[table["included"]].filter(["formula", "input", "truth"]).fillna("").to_dict("records"):
         yield row["formula"], objects.get(row["input"]), row.get("truth", "")

@@ -90,7 +90,7 @@ class Source:
             raise GalleryError(f"sets.{self._name}: {url} could not be fetched: {error}") from None
 
     def _unpacked(self, path: Path) -> list[Member]:
-        table = {}
+        table: dict[str, Member] = {}
         for entry in archives.entries(path):
             member = _set_aside(entry.name, entry.refusal) if entry.refusal else self._member(entry.name, entry.data)
             if table.setdefault(entry.name, member) != member:

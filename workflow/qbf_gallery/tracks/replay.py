@@ -46,7 +46,7 @@ class Replay:
             reruns = self._reruns_of(name)
             with contextlib.suppress(InputError):
                 results = self.track(name)
-                while not results.complete and reruns:
+                while not results.complete and reruns and not reruns[-1].get("finished"):
                     reruns = reruns[:-1]
                     results = self._results(name, reruns, Tally())
                 if results.complete:

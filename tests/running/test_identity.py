@@ -1,0 +1,44 @@
+import shutil
+
+import pytest
+
+from qbf_gallery.running.resolving import Resolver
+from qbf_gallery.running.tools import Tool
+
+
+def identity(folder, command):
+    return Resolver({"s": Tool.model_validate({"command": command})}, folder).program("s").identity
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        'exec "$(dirname "$0")/bin/solver" "$@"',
+        'cd "$(dirname "$0")/bin" && ./solver "$@"',
+        'HERE=$(dirname "$0"); NAME=solver; $HERE/bin/$NAME "$1"',
+        'PATH="$(dirname "$0")/bin:$PATH" solver "$1"',
+    ],
+)
+def test_a_new_binary_behind_the_same_wrapper_is_a_new_tool(lab, wrapper):
+    lab.script("entry/run.sh", wrapper)
+    lab.script("entry/bin/solver", "exit 10")
+    first = identity(lab.folder, "entry/run.sh {input}")
+    lab.script("entry/another-solver", "exit 0")
+    assert identity(lab.folder, "entry/run.sh {input}") == first
+    lab.script("entry/bin/solver", "exit 20")
+    assert identity(lab.folder, "entry/run.sh {input}") != first
+
+
+def test_arguments_count_and_the_folder_does_not(lab):
+    lab.script("here/solver", "exit 10")
+    shutil.copytree(lab.folder / "here", lab.folder / "there")
+    assert identity(lab.folder / "here", "./solver {input}") == identity(lab.folder / "there", "./solver {input}")
+    assert identity(lab.folder / "here", "./solver {input}") != identity(lab.folder / "here", "./solver -x {input}")
+
+
+def test_a_python_solvers_modules_count(lab):
+    lab.write("main.py", "import search\n")
+    lab.write("search.py", "DEPTH = 1\n")
+    first = identity(lab.folder, "python3 main.py {input}")
+    lab.write("search.py", "DEPTH = 2\n")
+    assert identity(lab.folder, "python3 main.py {input}") != first

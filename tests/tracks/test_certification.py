@@ -1,0 +1,118 @@
+import json
+
+from tests.lab import FALSE, HONEST, TRUE
+
+GAME = "#QCIR-G14\nforall(1)\nexists(2)\noutput(5)\n3 = and(1, 2)\n4 = and(-1, -2)\n5 = or(3, 4)\n"
+
+
+def certificates(lab, solvers, tools=None, **keys):
+    track = {"kind": "certification", "set": "all", "solvers": solvers, **keys}
+    return lab.edition(tools=tools or {}, tracks={"main": track}).run(report=True).table("certificates")
+
+
+def test_traces_become_certificates_and_are_deleted(lab):
+    lab.write("formulas/true", TRUE)
+    lab.write("formulas/false", FALSE)
+    rows = certificates(lab, ["depqbf"])
+    assert [(row["answer"], row["certified"], row["trace"]) for row in rows] == [
+        ("unsat", "True", ""),
+        ("sat", "True", ""),
+    ]
+    assert all(int(row[size]) > 0 for row in rows for size in ("proof_steps", "trace_bytes", "certificate_bytes"))
+    assert {(row["verdict"], row["evidence"]) for row in lab.table()} == {("confirmed", "certificate")}
+    assert len(list(lab.results.glob("store/objects/*"))) == 4
+
+
+def test_only_our_checker_confirms(lab):
+    lab.write("formulas/true", TRUE)
+    tools = {
+        "nonsense": lab.script("nonsense", "echo nonsense; exit 10") | {"trace": "./nonsense {input}"},
+        "gullible": lab.script("gullible", "exit 0") | {"role": "certifier", "command": "./gullible {input} {trace}"},
+    }
+    rows = certificates(lab, ["nonsense"], tools, certifiers=["gullible"], keep_traces=True)
+    assert [(row["certifier"], row["certified"]) for row in rows] == [("qbf-gallery", "False"), ("gullible", "True")]
+    assert rows[0]["failure"]
+    assert (lab.results / "store" / "objects" / f"{rows[0]['trace']}.zst").exists()
+    assert [row["verdict"] for row in lab.table()] == ["unchecked"]
+
+
+def test_finished_and_partial_certificates_and_the_limit_on_traces(lab):
+    lab.write("formulas/f", "p cnf 3 3\ne 1 0\na 2 0\ne 3 0\n1 2 0\n-1 2 -3 0\n-1 -2 3 0\n")
+    bodies = {
+        "good": ("certificate", r"printf 'aag 1 1 0 2 0\n2\n1\n2\ni0 2\no0 1\no1 3\n'"),
+        "bad": ("certificate", r"printf 'aag 1 1 0 2 0\n2\n0\n2\ni0 2\no0 1\no1 3\n'"),
+        "right-move": ("partial", "echo V 1 0"),
+        "wrong-move": ("partial", "echo V -1 0"),
+        "not-its-move": ("partial", "echo V 1 2 0"),
+        "flood": ("trace", "head -c 3000000 /dev/zero"),
+    }
+    tools = {
+        name: lab.script(name, f"{body}; exit 10") | {key: f"./{name} {{input}}"}
+        for name, (key, body) in bodies.items()
+    }
+    rows = {row["solver"]: row for row in certificates(lab, [*tools, "caqe", "depqbf-v1"], tools, trace_limit="1M")}
+    assert {name for name, row in rows.items() if row["certified"] == "True"} == {
+        "good",
+        "right-move",
+        "caqe",
+        "depqbf-v1",
+    }
+    assert "larger than 1 MiB" in rows["flood"]["reason"]
+
+
+def liars(lab, **values):
+    lab.write("formulas/false", FALSE)
+    lab.write("formulas/true.qcir", GAME)
+    tools = {"yes": lab.script("yes", "exit 10"), "no": lab.script("no", "exit 20")}
+    tools["yes-too"] = lab.script("yes-too", "true; exit 10")
+    tracks = {
+        "main": {"set": "all", "solvers": ["yes", "yes-too", "depqbf"]},
+        "other": {"set": "all", "solvers": ["no"]},
+    }
+    return lab.edition(tools=tools, tracks=tracks, **values).run(report=True)
+
+
+def test_two_liars_outvote_depqbf_and_are_disqualified(lab):
+    liars(lab, disputes={"time": 60}, rulings=[{"formula": "false", "answer": "sat", "reason": "a hunch"}])
+    assert lab.ranking() == {"depqbf": "1", "yes": "", "yes-too": "", "VBS": ""}
+    assert lab.ranking("disqualified", "other")["no"] == "True"
+    assert lab.summary()["rulings"][0]["applied"] is False
+    for entry in lab.summary()["discrepancies"]:
+        folder = lab.results / entry["folder"]
+        command = next(line for line in (folder / "README.txt").read_text().splitlines() if "qbf-gallery check" in line)
+        assert {"sat": "true", "unsat": "false"}[entry["truth"]] in lab.command(*command.split()[-3:], cwd=folder)
+    assert len(lab.summary()["discrepancies"]) == 2
+
+
+def test_without_a_budget_the_majority_does_not_win_and_a_ruling_decides(lab):
+    liars(lab)
+    assert {row["verdict"] for row in lab.table()} == {"disputed"}
+    assert lab.ranking("provisional")["yes"] == "True"
+    lab.edition(rulings=[{"formula": "false", "answer": False, "reason": "by expansion"}]).run()
+    assert lab.ranking("disqualified") == {"depqbf": "False", "yes": "True", "yes-too": "True", "VBS": "False"}
+
+
+def test_a_mistaken_label_is_overturned(lab):
+    lab.write("formulas/f", "c true\n" + TRUE)
+    lab.write("answers.csv", "formula,answer\nf,unsat\n")
+    lab.edition(sets={"all": {"path": "formulas", "answers": "answers.csv"}}).contest({"s": lab.script("s", HONEST)})
+    assert lab.run().table()[0]["verdict"] == "disputed"
+    assert lab.edition(disputes={"time": 60}).run().table()[0]["verdict"] == "confirmed"
+
+
+def test_qutes_wrong_answer_is_caught_and_shrunk(lab, shared):
+    lab.edition(sets={"all": {"path": str(shared / "data/cases/complementary-inputs.qcir")}}, disputes={"time": 60})
+    lab.edition(tracks={"main": {"set": "all", "solvers": ["qute", "qfun"]}}).run()
+    assert lab.by("solver", "verdict") == {"qute": "wrong", "qfun": "confirmed"}
+    assert lab.ranking("solved")["qute"] == "0"
+    (folder,) = lab.results.glob("discrepancies/*")
+    assert [run["tool"] for run in json.loads((folder / "case.json").read_text())["runs"]] == ["qute", "qfun"]
+    assert "qute says" in lab.command("shrink", folder, "--time", "5")
+
+
+def test_shrinking_keeps_the_disagreement(lab, real_tool):
+    buggy = lab.script("buggy", f'grep -q -- "-[0-9]* -[0-9]* " "$1" && exit 10; exec {real_tool("depqbf")} "$1"')
+    lab.edition(sets={"all": {"generate": "KBKF", "sizes": 3}}).contest({"buggy": buggy}).run()
+    (folder,) = lab.results.glob("discrepancies/*")
+    assert "buggy says sat and depqbf says unsat" in lab.command("shrink", folder, "--time", "20")
+    assert (folder / "shrunk.qdimacs").stat().st_size < (folder / "formula.qdimacs").stat().st_size / 3

@@ -1,0 +1,1 @@
+"""Packing an edition, and verifying, reproducing and extending what was packed."""

@@ -1,0 +1,125 @@
+"""Pack a finished edition as one BagIt archive. The same results give the same bytes."""
+
+import dataclasses
+import datetime
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import bagit
+import jinja2
+import yaml
+
+from qbf_gallery import tarballs
+from qbf_gallery.archive.tools import ToolPacker, public_variables
+from qbf_gallery.edition.resolved import Resolved
+from qbf_gallery.errors import GalleryError
+from qbf_gallery.files import read_json, write_bytes, write_json
+from qbf_gallery.judging.case import Case
+from qbf_gallery.judging.needed import files_of, needed, with_products
+from qbf_gallery.locations import PACKAGE, RESOURCES, ROOT
+from qbf_gallery.running.privacy import short_word
+from qbf_gallery.sets.deriving import listing_path
+
+FORMAT = 1
+_OWN_FILES = ("pyproject.toml", "requirements.txt", "README.md", "LICENSE", "envs", "resources", "config", "workflow")
+
+
+def pack(case: Case, target: Path) -> None:
+    tarballs.check_name(target)
+    resolved, results = case.replay.resolved, case.replay.store.folder.parent
+    report = results / "report" / "index.html"
+    if not report.exists() or report.stat().st_mtime < (results / "summary.json").stat().st_mtime:
+        raise GalleryError(f"the report of {resolved.edition.name} is missing or out of date; run the edition first")
+    last = max((record.at for record in case.replay.demand.runs), default=0)
+    date = datetime.datetime.fromtimestamp(last, datetime.UTC).date().isoformat()
+    with tempfile.TemporaryDirectory(prefix="bag-", dir=results / "work") as name:
+        bag = Path(name).absolute()
+        withheld = _link_results(case, results, bag / "results")
+        for path, place in own_files():
+            write_bytes(bag / "pipeline" / place, path.read_bytes())
+        _describe(case, bag, withheld, date)
+        bagit.make_bag(str(bag), {"Bagging-Date": date, "Bag-Software-Agent": "qbf-gallery"}, checksums=["sha256"])
+        tags = bag / "tagmanifest-sha256.txt"  # the library writes it in the order of the disk
+        tags.write_text("".join(sorted(tags.read_text().splitlines(keepends=True))))
+        with tarballs.writing(target) as add:
+            for path in sorted(path for path in bag.rglob("*") if path.is_file()):
+                add(f"{resolved.edition.name}/{path.relative_to(bag)}", path)
+
+
+def own_files() -> Iterator[tuple[Path, Path]]:
+    """The source tree that this package can be installed from."""
+    places = [(PACKAGE, Path("workflow/qbf_gallery")), *((ROOT / name, Path(name)) for name in _OWN_FILES)]
+    for top, place in places:
+        for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
+            inner = path.relative_to(top)
+            if path.is_file() and {"__pycache__", "bundled", "qbf_gallery"}.isdisjoint(inner.parts):
+                yield path, place / inner
+
+
+def _link_results(case: Case, results: Path, staged: Path) -> list[str]:
+    """Returns the hashes of the stored files that are withheld."""
+    replay, store = case.replay, case.replay.store
+    closed = [name for name, definition in replay.edition.sets.items() if not definition.redistributable]
+    members = (m for name in closed for m in case.sets[name] if m["included"] or not replay.edition.sets[name].parents)
+    private, wanted = with_products(files_of(members), replay.demand.runs), needed(case)
+    private |= {file for formula, own in case.certificates.items() if formula in private for file in own[1:]}
+    paths = [store.objects.path(digest) for digest in wanted - private if digest in store.objects]
+    paths += [listing_path(store, replay.resolved, name) for name in replay.resolved.sources]
+    paths += [*replay.sets.frozen.values(), *store.folder.glob("*.json"), *store.folder.glob("runs/*")]
+    paths += [store.folder / "manifests" / f"{key}.json" for key in replay.resolved.leaves(replay.resolved.programs)]
+    paths += [results / name for name in read_json(results / "work" / "published.json")["files"]]
+    paths += [results / "report" / name for name in read_json(results / "report" / ".report-files.json")["files"]]
+    for entry in read_json(results / "summary.json")["discrepancies"]:
+        hidden = any(file.startswith(entry["folder"][-8:]) for file in private)
+        paths += (results / entry["folder"]).glob("README.txt" if hidden else "*")
+    for path in {path for path in paths if path.is_file()}:
+        place = staged / path.relative_to(results)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            os.link(path, place)
+        except OSError:  # the file system has no hard links
+            shutil.copyfile(path, place)
+    return sorted(wanted & private)
+
+
+def _describe(case: Case, bag: Path, withheld: list[str], date: str) -> None:
+    resolved = case.replay.resolved
+    edition, packer = resolved.edition, ToolPacker(resolved, bag / "tools")
+    public = dataclasses.replace(
+        resolved,
+        edition=edition.model_copy(update={"sets": {n: d.without_places() for n, d in edition.sets.items()}}),
+        folder=Path(),
+        programs={use: packer.packed(program) for use, program in resolved.programs.items()},
+        settler=resolved.settler
+        and dataclasses.replace(resolved.settler, argv=[], variables={}, files={}, environment=""),
+    ).to_json()
+    public["edition"].pop("tools", None)
+    public["tools"] = {name: _public_tool(tool) for name, tool in public["tools"].items()}
+    write_json(bag / "resolved.json", public, indent=1)
+    hardware = read_json(bag / "results" / "summary.json")["hardware"]
+    index = {"format": FORMAT, "name": edition.name, "date": date, "hardware": hardware, "parent": resolved.parent}
+    write_json(bag / "archive.json", index | {"tools": packer.index, "withheld": withheld}, indent=1)
+    citation = edition.citation
+    metadata = {
+        "cff-version": "1.2.0",
+        "message": "Please cite these results as below.",
+        "type": "dataset",
+        "title": citation.title or f"QBF solver evaluation {edition.name}",
+        "authors": [{"name": name} for name in citation.authors or [f"The organisers of {edition.name}"]],
+        "date-released": date,
+        **citation.model_dump(include={"doi", "url"}, exclude_defaults=True),
+    }
+    write_bytes(bag / "CITATION.cff", yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True).encode())
+    readme = jinja2.Template((RESOURCES / "archive-readme.md").read_text(), keep_trailing_newline=True)
+    write_bytes(bag / "README.md", readme.render(index, title=metadata["title"], withheld=len(withheld)).encode())
+
+
+def _public_tool(tool: dict[str, Any]) -> dict[str, Any]:
+    lists = {key for key in ("command", "args", "trace", "certificate", "partial", "files") if key in tool}
+    places = {key: os.path.basename(tool[key]) for key in ("path", "environment") if key in tool}
+    variables = {"variables": public_variables(tool["variables"])} if "variables" in tool else {}
+    return tool | {key: list(map(short_word, tool[key])) for key in sorted(lists)} | places | variables

@@ -1,0 +1,85 @@
+"""Run an archived edition again, and compare."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from qbf_gallery import tables
+from qbf_gallery.analysis import reproduction
+from qbf_gallery.archive.opening import Opened
+from qbf_gallery.archive.reviving import Revival, need_formulas
+from qbf_gallery.edition.references import nearest
+from qbf_gallery.errors import GalleryError, InputError
+from qbf_gallery.files import read_json
+from qbf_gallery.terminal import table_text
+
+Launch = Callable[[Path], None]
+"""Runs an edition file to its end, or raises."""
+
+
+def chosen_tracks(archive: Opened, names: list[str]) -> list[str]:
+    tracks = archive.resolved.edition.tracks
+    for name in (name for name in names if name not in tracks):
+        raise InputError(f"{archive.path} has no track '{name}'{nearest(name, tracks)}")
+    return names or list(tracks)
+
+
+def runs_of(results: Path, track: str) -> pd.DataFrame:
+    return tables.read_csv(results / "tracks" / track / "runs.csv")
+
+
+def reproduce(
+    archive: Opened, name: str, tracks: list[str], sample: int | None, seed: int, launch: Launch
+) -> Iterator[str]:
+    """The lines to print. It ends in an error if any answer differs. Frozen sets are kept, not derived again."""
+    edition, tracks = archive.resolved.edition, chosen_tracks(archive, tracks)
+    need_formulas(archive, tracks)
+    revival = Revival(archive, name, with_runs=False)
+    values = revival.edition_values()
+    used = edition.ancestry(edition.tracks[track].set for track in tracks)
+    values |= {"sets": {s: values["sets"][s] for s in used}, "tracks": {t: values["tracks"][t] for t in tracks}}
+    known = {
+        m["formula"]
+        for s in used
+        for m in tables.read_csv(archive.results / "sets" / s / "formulas.csv").to_dict("records")
+    }
+    values["rulings"] = [
+        r for r in values.get("rulings", ()) if r["formula"] in known and r.get("set") in (None, *used)
+    ]
+    for track in values["tracks"].values() if sample else ():
+        drawn = f"{track['set'][:90]} (sample)"
+        values["sets"][drawn] = {"from": track["set"], "seed": seed, "sample": {"count": sample}}
+        track["set"] = drawn
+    probes = {tool for s in used for tool in edition.sets[s].tools()}
+    entrants = {
+        t
+        for n in tracks
+        for own in [edition.tracks[n]]
+        for t in (*own.solvers, *own.tools.values(), *own.preprocessors)
+    }
+    revival.write(values, {tool for tool, _ in edition.commands(tracks)} - (probes - entrants))
+    launch(revival.path)
+
+    tools, differing = read_json(archive.results / "summary.json")["tools"], 0
+    for track in tracks:
+        old, new = runs_of(archive.results, track), runs_of(revival.results, track)
+        pairs, table = reproduction.paired(old, new), reproduction.compared(old, new, tools)
+        tables.write_csv(table, revival.results / "comparison" / f"{track}.csv")
+        conflicts = reproduction.differing_answers(pairs)
+        differing += len(conflicts)
+        holds = table["rank_old"].equals(table["rank_new"])
+        changed = (pairs["status_old"] != pairs["status_new"]).sum()
+        yield (
+            f"\nTrack {track}: of {len(pairs):,} runs, {len(conflicts):,} gave another answer and {changed:,} another "
+            f"status. The ranking {'holds' if holds else 'CHANGED'}."
+        )
+        rows = [
+            [row[0], *("" if pd.isna(cell) else f"{cell:.4g}" for cell in row[1:])]
+            for row in table.itertuples(index=False)
+        ]
+        yield table_text(["solver", "solved then", "rank then", "solved now", "rank now", "time now/then"], rows)
+        for row in conflicts.head(10).to_dict("records"):
+            yield f"  {row['solver']} on {row['formula']}: {row['answer_old']} then, {row['answer_new']} now"
+    if differing:
+        raise GalleryError(f"{differing:,} answers differ from the archive's")

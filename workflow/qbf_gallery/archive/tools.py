@@ -1,0 +1,144 @@
+"""Tools in an archive: their files without the organiser's folders, and how they are made to run elsewhere."""
+
+import dataclasses
+import os
+import re
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from qbf_gallery.edition.resolved import Resolved, results_folder
+from qbf_gallery.errors import GalleryError, InputError
+from qbf_gallery.files import file_hash, read_json, write_bytes
+from qbf_gallery.locations import cache_folder
+from qbf_gallery.measuring.single import trier
+from qbf_gallery.measuring.trial import samples_for, try_out
+from qbf_gallery.running import environments, privacy
+from qbf_gallery.running.programs import Program
+
+# In scripts and commands, this stands for the folder that holds a tool's files.
+ROOT_MARK = "/@TOOL@"
+# A setting of a tool that came with an archive and is not run, so that its files are still as they were packed.
+DORMANT = "dormant"
+_RECIPE_PARTS = (".yaml", ".post-deploy.sh", ".linux-64.pin.txt")
+
+
+class ToolPacker:
+    def __init__(self, resolved: Resolved, folder: Path) -> None:
+        self._resolved, self._folder = resolved, folder
+        self.index: dict[str, dict[str, Any]] = {}
+        """By identity: each file's SHA-256 as it was measured, and whether the files are withheld."""
+
+    def packed(self, program: Program) -> Program:
+        """Copy its files, and describe it without any place or variable of this machine."""
+        settings = {key: value for key, value in program.settings.items() if key != DORMANT}
+        if program.parts:
+            return dataclasses.replace(program, parts=[self.packed(part) for part in program.parts], settings=settings)
+        if DORMANT in program.settings:
+            return dataclasses.replace(self._passed_on(program), settings=settings)
+        files = dict(program.files)
+        if program.environment and program.argv[0] not in files:
+            if not os.path.exists(program.argv[0]):
+                raise GalleryError(f"the environment of {program.name} is gone; `qbf-gallery tools check` builds it")
+            files[program.argv[0]] = file_hash(Path(program.argv[0]))
+        root = os.path.commonpath([os.path.dirname(file) for file in files]) if files else "/"
+        private = privacy.private_folders(program) | {str(self._resolved.folder), str(cache_folder()), sys.prefix}
+        # The files keep their places relative to each other, unless that would spell out the organiser's folders.
+        together = not any(folder.startswith(root.rstrip("/") + "/") for folder in (os.getcwd(), str(Path.home())))
+        names = {
+            file: os.path.relpath(file, root) if together else f"{files[file][:8]}/{os.path.basename(file)}"
+            for file in files
+        }
+        moves = {root: ROOT_MARK} if together and root != "/" else {f: f"{ROOT_MARK}/{n}" for f, n in names.items()}
+        withheld = not self._resolved.edition.all_tools[program.name].redistributable
+        home = self._folder / program.identity
+        for file in () if withheld else files:
+            _copy(Path(file), home / "files" / names[file], moves, private)
+        for suffix in _RECIPE_PARTS if program.environment and not withheld else ():
+            source = Path(program.environment) if suffix == ".yaml" else Path(program.environment).with_suffix(suffix)
+            if source.exists():
+                _copy(source, home / f"environment{suffix}", {}, private)
+        self.index[program.identity] = {"withheld": withheld, "files": {names[f]: files[f] for f in sorted(files)}}
+        return dataclasses.replace(
+            program,
+            argv=[_word(word, moves) for word in program.argv],
+            files={},
+            environment="environment.yaml" * bool(program.environment),
+            variables=public_variables(self._resolved.edition.all_tools[program.name].variables),
+        )
+
+    def _passed_on(self, program: Program) -> Program:
+        earlier = results_folder(self._resolved.edition.name) / "tools"
+        self.index[program.identity] = entry = read_json(earlier / "index.json")[program.identity]
+        if (earlier / program.identity).exists() and not entry["withheld"]:
+            shutil.copytree(earlier / program.identity, self._folder / program.identity, dirs_exist_ok=True)
+        recipe = earlier / program.identity / "environment.yaml"
+        return dataclasses.replace(program, environment=recipe.name * recipe.exists())
+
+
+def public_variables(variables: Mapping[str, str]) -> dict[str, str]:
+    """Any value that might be a secret is left for the reader's own environment to give."""
+    return {name: value if privacy.is_switch(value) else f"${name}" for name, value in variables.items()}
+
+
+def _word(word: str, moves: Mapping[str, str]) -> str:
+    for place, mark in moves.items():
+        word = re.sub(rf"{re.escape(place)}(?=/|$|[\s\"'])", mark, word)
+    return word if ROOT_MARK in word else privacy.short_word(word)
+
+
+def _copy(source: Path, target: Path, moves: Mapping[str, str], private: set[str]) -> None:
+    """In a script, the tool's folder becomes a mark. Other private folders are blanked, keeping every offset."""
+    data = source.read_bytes()
+    for place, mark in moves.items() if b"\0" not in data else ():
+        data = re.sub(re.escape(os.fsencode(place)) + rb"(?![\w.-])", mark.encode(), data)
+    system = ("/bin", "/sbin", "/usr", "/lib", "/opt/", "/tmp")
+    for folder in sorted(map(os.fsencode, private), key=len, reverse=True):
+        if folder.count(b"/") > 2 or not os.fsdecode(folder).startswith(system):
+            data = data.replace(folder + b"/", b"/" + b"_" * (len(folder) - 1) + b"/")
+    write_bytes(target, data)
+    target.chmod(0o755 if os.access(source, os.X_OK) else 0o644)
+
+
+def revived(program: Program, folder: Path, index: Mapping[str, Any], supplied: Mapping[str, Path]) -> Program:
+    """The archived program, ready to run from `folder`. This starts it, to see whether it needs its environment."""
+    if program.parts:
+        return dataclasses.replace(program, parts=[revived(part, folder, index, supplied) for part in program.parts])
+    home, entry = (folder / program.identity).absolute(), index[program.identity]
+    for name, digest in entry["files"].items():
+        path = home / "files" / name
+        if not path.exists():
+            if digest not in supplied:
+                raise InputError(f"the archive withholds {name} of {program.name}; give its folder with --supply")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(supplied[digest], path)
+        elif b"\0" not in (data := path.read_bytes()):
+            path.write_bytes(data.replace(ROOT_MARK.encode(), os.fsencode(home / "files")))
+    variables = {"PATH": os.environ.get("PATH", os.defpath), **program.variables}
+    for name in (name for name, value in program.variables.items() if value == f"${name}"):
+        if name not in os.environ:
+            raise InputError(f"{program.name} needs the variable {name}, whose value the archive withholds; set it")
+        variables[name] = os.environ[name]
+    first, *rest = (word.replace(ROOT_MARK, str(home / "files")) for word in program.argv)
+    files = {str(path): file_hash(path) for path in (home / "files" / name for name in entry["files"])}
+    local = dataclasses.replace(
+        program, argv=[shutil.which(first) or first, *rest], variables=variables, files=files, environment=""
+    )
+    if not program.environment or _works(local):
+        return local
+    environment = home / program.environment
+    prefix = environments.prefix(environment)
+    inside = len(entry["files"]) == 1 or os.path.basename(os.path.dirname(first)) == "bin"
+    argv = [str(prefix / "bin" / os.path.basename(first)) if inside else first, *rest]
+    variables |= {"PATH": f"{prefix / 'bin'}:/usr/local/bin:/usr/bin:/bin", "CONDA_PREFIX": str(prefix)}
+    return dataclasses.replace(local, argv=argv, variables=variables, environment=str(environment))
+
+
+def _works(program: Program) -> bool:
+    try:
+        with trier() as bench:
+            return not any(fault for _, _, fault in try_out(bench, program, samples_for(program)[:2], 10))
+    except GalleryError:
+        return False

@@ -1,0 +1,123 @@
+"""Derive an archive's results again from its raw runs, and validate its certificates again."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from itertools import zip_longest
+from pathlib import Path
+
+from qbf_gallery.archive.opening import Opened
+from qbf_gallery.errors import GalleryError, UndecidedError
+from qbf_gallery.judging.case import Case, Certificate
+from qbf_gallery.judging.discrepancies import Discrepancies
+from qbf_gallery.judging.needed import files_of
+from qbf_gallery.judging.publishing import published_files
+from qbf_gallery.locations import PACKAGE, RESOURCES
+from qbf_gallery.tracks.replay import Replay
+
+
+class Verification:
+    def __init__(self, archive: Opened, seconds: float) -> None:
+        """`seconds` is the limit for each certificate."""
+        self._archive, self._seconds = archive, seconds
+        self.notes: list[str] = []
+
+    def differences(self) -> Iterator[str]:
+        archive = self._archive
+        case = Case(Replay(archive.resolved, archive.store))
+        yield from (
+            f"the runs of the track {name} are incomplete"
+            for name in case.replay.edition.tracks
+            if name not in case.tracks
+        )
+        derived = set()
+        for name, data in published_files(case, Discrepancies(case)):
+            derived.add(archive.results / name)
+            yield from self._compare(name, data)
+        for path in sorted({*archive.results.glob("tracks/*/*"), *archive.results.glob("sets/*/*")} - derived):
+            yield f"{path.relative_to(archive.results)} does not come from the runs"
+        self.notes.append(
+            f"Derived again: {len(derived):,} tables from {sum(1 for _ in case.replay.demand.runs):,} runs."
+        )
+        yield from self._report()
+        yield from self._objects(case)
+        yield from self._certificates(case)
+
+    def _compare(self, name: str, derived: bytes) -> Iterator[str]:
+        path = self._archive.results / name
+        if not path.is_file():
+            yield f"{name} is missing"
+        elif (archived := path.read_bytes()) != derived:
+            lines = enumerate(zip_longest(archived.split(b"\n"), derived.split(b"\n"), fillvalue=b"(nothing)"), 1)
+            number, pair = next((number, pair) for number, pair in lines if pair[0] != pair[1])
+            was, now = (line[:200].decode(errors="replace") for line in pair)
+            yield f"{name}, line {number}:\n    archived: {was}\n    derived:  {now}"
+
+    def _report(self) -> Iterator[str]:
+        """Another release may lay the report out differently, so only the one that wrote it can compare it."""
+        from qbf_gallery.report.edition import write_edition_report
+
+        archive, pipeline = self._archive, self._archive.data / "pipeline"
+        pairs = [(PACKAGE / name, pipeline / "workflow" / "qbf_gallery" / name) for name in ("analysis", "report")]
+        if any(
+            _sources(ours) != _sources(theirs)
+            for ours, theirs in [*pairs, (RESOURCES / "report", pipeline / "resources" / "report")]
+        ):
+            self.notes.append(
+                f"NOT checked: the report, which qbf-gallery {archive.resolved.version} wrote with other code. "
+                "Rely on the tables in results/tracks, or verify with that release."
+            )
+            return
+        with tempfile.TemporaryDirectory(prefix="qbf-gallery-") as folder:
+            write_edition_report(archive.results, Path(folder), archive.store.log, drawn=archive.results / "report")
+            for path in sorted(path for path in Path(folder).rglob("*") if path.suffix in _COMPARED):
+                yield from self._compare(f"report/{path.relative_to(folder)}", path.read_bytes())
+        self.notes.append("Derived again: the report's tables and pages, but not its figures.")
+
+    def _objects(self, case: Case) -> Iterator[str]:
+        objects, withheld = self._archive.store.objects, set(self._archive.missing())
+        members = files_of(member for table in case.sets.values() for member in table)
+        yield from (f"the formula {file} is missing" for file in sorted(members - withheld) if file not in objects)
+        for path in sorted(objects.folder.glob("*.zst")):
+            try:
+                objects.copy(path.stem, os.devnull)
+            except GalleryError:
+                yield f"store/objects/{path.name} does not hold the file with that hash"
+        if withheld:
+            self.notes.append(f"NOT checked: {len(withheld):,} withheld files; give the formulas with --supply.")
+
+    def _certificates(self, case: Case) -> Iterator[str]:
+        objects, withheld = self._archive.store.objects, set(self._archive.missing())
+        claimed = {own for formula, own in case.certificates.items() if formula in case.nodes}
+        claimed |= {
+            Certificate(attempt["proves"], attempt["certificate"], run.call.input)
+            for results in case.tracks.values()
+            for run in results.runs
+            for attempt in (run.record.made or {}).get("attempts", ())
+            if attempt.get("proves")
+        }
+        checkable = sorted(own for own in claimed if withheld.isdisjoint(own))
+        for answer, file, formula in checkable:
+            from qbf_gallery.certificates.checking import check
+            from qbf_gallery.formulas.reading import parse
+
+            node = case.nodes.get(formula)
+            name = f"the certificate {file[:12]} of {node.name if node else formula}"
+            if file not in objects or formula not in objects:
+                yield f"{name} is missing, or its formula is"
+                continue
+            reading = parse(objects.get(formula), f"formula.{node.format if node else 'qdimacs'}")
+            outcome = check(reading.formula, objects.get(file), file[:12], seconds=self._seconds)
+            if outcome.status == "undecided":
+                raise UndecidedError(f"{name} could not be validated within {self._seconds:g} s; raise --time")
+            if (outcome.status, outcome.proves) != ("valid", answer):
+                yield f"{name} does not prove {answer}: {outcome.reason or outcome.status}"
+        self.notes.append(f"Validated again: {len(checkable):,} of {len(claimed):,} certificates.")
+
+
+_COMPARED = (".csv", ".tex", ".html", ".js", ".css")
+
+
+def _sources(folder: Path) -> dict[Path, bytes]:
+    paths = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return {path.relative_to(folder): path.read_bytes() for path in paths}

@@ -1,0 +1,33 @@
+"""`qbf-gallery rerun [EDITION] --track T [--solver S]`, or `--set S`"""
+
+import argparse
+
+from qbf_gallery.cli import _edition
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    _edition.add_edition(parser)
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("--track", metavar="T", help="measure this track again")
+    what.add_argument("--set", metavar="S", help="derive this frozen set again, and bring the edition up to date")
+    parser.add_argument("--solver", metavar="S", help="only this tool of the track")
+    _edition.add_running(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from qbf_gallery.edition.resolved import resolve, results_folder
+    from qbf_gallery.errors import InputError
+    from qbf_gallery.pipeline import rerunning
+    from qbf_gallery.pipeline.launch import launch
+    from qbf_gallery.terminal import printable
+
+    if {"-n", "--dry-run", "--dryrun"}.intersection(args.snakemake):
+        raise InputError("a rerun cannot be a dry run")
+    edition = resolve(args.edition).edition
+    results = results_folder(edition.name)
+    before = rerunning.members_of(results, args.set) if args.set else {}
+    rerunning.ask_for_rerun(edition, args.track, args.solver, args.set)
+    status = launch(args.edition, [args.track] if args.track else [], args.cores, False, args.snakemake)
+    if args.set and not status:
+        print(printable(rerunning.difference(args.set, before, rerunning.members_of(results, args.set))))
+    return status

@@ -1,0 +1,30 @@
+"""`qbf-gallery verify FILE`"""
+
+import argparse
+from itertools import islice
+
+from qbf_gallery.cli import _archive, _edition
+from qbf_gallery.errors import GalleryError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    _archive.add_archive(parser)
+    parser.add_argument("--time", type=_edition.duration, default=3600, metavar="S", help="for each certificate")
+
+
+def run(args: argparse.Namespace) -> int:
+    from qbf_gallery.archive.opening import MALFORMED, opened
+    from qbf_gallery.archive.verifying import Verification
+
+    with opened(args.archive, args.supply) as archive:
+        verification = Verification(archive, args.time)
+        differences: list[str] = []
+        try:
+            differences.extend(islice(verification.differences(), 10))
+        except MALFORMED as error:
+            differences.append(f"its content is malformed: {error!r}")
+    if differences:
+        _archive.show(differences)
+        raise GalleryError(f"{args.archive} does not verify")
+    _archive.show(["Every checksum is right.", *verification.notes, f"{args.archive} verifies."])
+    return 0
