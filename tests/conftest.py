@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,11 @@ def shared():
 def real_tool():
     """The path of a catalogue tool's executable, which is built on first use."""
     return lambda name: Path(provide(name).argv[0])
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("needs Chromium on PATH")
 
 
 @pytest.fixture

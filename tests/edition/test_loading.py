@@ -71,6 +71,11 @@ def test_a_file_as_people_save_it(lab, saved):
         ("  no:", "  VBS:", "virtual best solver"),
         ("  pcnf:", "\tpcnf:", "line 9: not valid YAML"),
         ("{path: formulas}", "{generate: KBFK, sizes: 5}", "KBKF"),
+        (
+            "name: mine",
+            "name:\xa0mine",
+            "line 1: not valid YAML: mapping values are not allowed here (this line has no-",
+        ),
         ("{path: formulas}", "formulas", "sets.2013: keys and values are needed"),
         (CLEAN, "", "an edition is a mapping"),
     ],

@@ -1,5 +1,4 @@
 import re
-import shutil
 
 import httpx
 import pytest
@@ -31,9 +30,9 @@ class Visitor(httpx.Client):
         return re.search(r'id="token">(\w+)<', self.submit(path, **fields).text)[1]
 
 
-def test_sign_up_add_a_solver_and_see_it_in_the_standings(league):
+def test_sign_up_add_a_solver_and_see_it_in_the_standings(league, chromium):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=LOOPBACK_ONLY)
+        browser = playwright.chromium.launch(executable_path=chromium, args=LOOPBACK_ONLY)
         page, problems = browser.new_page(), []
         page.on("console", lambda message: problems.append(message.text))
         page.on("request", lambda request: request.url.startswith(league.url) or problems.append(request.url))

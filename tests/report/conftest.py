@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -16,10 +14,7 @@ def edition(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("needs Chromium on PATH")
+def browser(chromium):
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)

@@ -15,7 +15,6 @@ import yaml
 
 from qbf_gallery import tarballs
 from qbf_gallery.archive.tools import ToolPacker, public_variables
-from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.files import read_json, write_bytes, write_json
 from qbf_gallery.judging.case import Case

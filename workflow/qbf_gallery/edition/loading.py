@@ -1,6 +1,8 @@
 """Read an edition file. A mistake gets one message, with the line and the key."""
 
+import re
 import typing
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -22,13 +24,15 @@ MOST_NESTING = 20
 def load(path: Path) -> Edition:
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path}: an edition file has at most {MOST_BYTES >> 20} MiB")
-    document = _Document()
+    document, text = _Document(), tables.read_text(path)
     try:
-        return validated(document.read(tables.read_text(path)), path.stem)
+        return validated(document.read(text), path.stem)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = " (indent with spaces)" if "\\t" in str(error.problem) else ""
         hint = " (put a command with {input} in quotes)" if "'{'" in str(error.problem) else hint
+        if not hint and (odd := re.search(r"[\xa0“”‘’]", text)):
+            line, hint = text.count("\n", 0, odd.start()) + 1, f" (this line has {unicodedata.name(odd[0]).lower()})"
         raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}{hint}") from None
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import logging
 import os
+import shutil
 import sys
 from collections.abc import Callable
 from itertools import count
@@ -97,6 +98,8 @@ class Controller:
         return current
 
     def _equip(self) -> None:
+        if self._workflow.executor_plugin.name == "slurm" and not shutil.which("sbatch"):
+            raise GalleryError("there is no `sbatch` on PATH; the Slurm profile works on a cluster's login node")
         if not self._site.cluster and self._workflow.global_resources.get("mem_mb").value is None:
             self._workflow.register_resource("mem_mb", machine.memory_mib())
         if any(program.environment for program in self._untried.values()):

@@ -1,0 +1,67 @@
+"""Each command on editions of 11,400 and 114,000 runs. The runs' records are made up, in 600 journals.
+
+python bench/scale.py
+"""
+
+import contextlib
+import random
+import tempfile
+from pathlib import Path
+
+from timing import GALLERY, cost, files_in, print_table, write_edition
+
+from qbf_gallery.edition.resolved import resolve
+from qbf_gallery.planning.forecast import look_ahead
+from qbf_gallery.running.machine import cpu_model
+from qbf_gallery.running.store import Journal, Record
+
+SOLVERS = 38
+
+
+def make_up_runs(folder: Path, share: float) -> None:
+    chance = random.Random(1)
+    with contextlib.chdir(folder):
+        replay = look_ahead(resolve(Path("edition.yaml")), None)
+        calls = [task.calls[0] for task in replay.demand.tasks() if chance.random() < share]
+        model = cpu_model()
+        for batch in range(300):
+            with Journal(replay.store, f"made-up-{batch}") as journal:
+                for call in calls[batch::300]:
+                    wall = min(10 ** chance.uniform(-2, 4), call.time)
+                    status, answer = ("solved", "sat") if wall < call.time else ("timeout", "")
+                    figures = {"wall_s": wall, "cpu_s": 0.99 * wall, "memory_mib": chance.uniform(1, 2000)}
+                    record = Record.of(call, status, answer=answer, cpu_model=model, **figures)
+                    journal.add(record, f"$ true formula.qdimacs\n[{answer or status}]\n".encode())
+
+
+def measure(formulas: int) -> dict[str, object]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_edition(folder, formulas, SOLVERS)
+
+        def gallery(*words: str) -> object:
+            return cost(GALLERY, *words, cwd=folder)
+
+        found = {"`run -n`, nothing done": gallery("run", "edition.yaml", "-n", "--", "--profile", "slurm")}
+        make_up_runs(folder, 0.9)
+        found["`run -n`, nine tenths done"] = gallery("run", "edition.yaml", "-n", "--", "--profile", "slurm")
+        make_up_runs(folder, 1)
+        found["`run`: read, try the tools, plan, judge, report"] = gallery("run", "edition.yaml")
+        found["`run`, all done"] = gallery("run", "edition.yaml")
+        found["`status`, all done"] = gallery("status", "edition.yaml")
+        found["`export`"] = gallery("export", "edition.yaml", "--set", "all", "-o", "set.tar.zst")
+        found["`prune`"] = gallery("prune", "edition.yaml")
+        found["`archive`"] = gallery("archive", "edition.yaml", "-o", "a.tar.zst")
+        found["`verify`"] = gallery("verify", "a.tar.zst")
+        found["Files written"] = files_in(folder / "results")
+        journals = sorted(folder.glob("results/bench/store/runs/*.jsonl"))
+        found["`log`"] = gallery("log", f"{journals[0].stem}:0:10")
+        for journal in journals[::10]:
+            journal.unlink()
+        found["`status`, nine tenths done"] = gallery("status", "edition.yaml")
+        return found
+
+
+if __name__ == "__main__":
+    small, large = measure(300), measure(3000)
+    print_table(["", "11,400 runs", "114,000 runs"], ([what, small[what], large[what]] for what in large))
