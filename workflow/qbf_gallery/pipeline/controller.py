@@ -53,8 +53,6 @@ class Controller:
         self.session = Session.new(self.results)
         self._held = contextlib.ExitStack()
         self._display: Display | None = None
-        # Conda is switched on only while a tool needs it; otherwise it need not even exist.
-        workflow.deployment_settings.deployment_method = frozenset()
         workflow.deployment_settings.conda_prefix = environments.environments_folder()
 
     @property

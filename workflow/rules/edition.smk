@@ -1,0 +1,16 @@
+from qbf_gallery.pipeline.controller import Controller
+
+gallery = Controller(workflow)
+RESULTS, SESSION = gallery.results, gallery.session.folder
+
+
+onstart:
+    gallery.start()
+
+
+onsuccess:
+    gallery.succeed()
+
+
+onerror:
+    gallery.fail()
