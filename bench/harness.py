@@ -23,7 +23,7 @@ if b"known cost" in open(sys.argv[4], "rb").read():
     held = bytearray(b"x") * (mebibytes << 20)
     while time.process_time() < seconds:
         pass
-    time.sleep(3 if mebibytes else 0)
+    time.sleep(0 if seconds else 3)
 os._exit(10)
 """
 
@@ -70,7 +70,7 @@ def accuracy() -> Iterator[list[str]]:
     for seconds in times:
         run = runs[f"{seconds} s"]
         yield [f"{seconds} s of CPU", f"{float(run['wall_s']):.3f} s wall, {float(run['cpu_s']):.3f} s CPU"]
-    for processes, mebibytes in trees[1:]:
+    for processes, mebibytes in trees:
         measured = float(runs[f"{processes} x {mebibytes}"]["memory_mib"])
         yield [f"{processes} × {mebibytes} MiB, and the interpreter", f"{measured:.0f} MiB"]
 

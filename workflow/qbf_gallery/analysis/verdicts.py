@@ -115,15 +115,17 @@ class Judgement:
             return "confirmed" if truth.answer == claim.answer else "wrong", truth.evidence
         lineage = self.lineages.of(claim.formula)
         opposite = lineage, OPPOSITE[claim.answer]
-        if opposite in self._known or any(
-            rival not in self.disqualified and (claim.track, rival[1]) not in self.disqualified
-            for rival in self._said.get(opposite, ())
-        ):
+        if opposite in self._known:
             return "disputed", ""
+        for track, rival in self._said.get(opposite, ()):
+            if self.disqualified.isdisjoint([(track, rival), (claim.track, rival)]):
+                return "disputed", ""
         if evidence := self._known.get((lineage, claim.answer)):
             return "confirmed", evidence
-        seconded = any(tool != claim.tool for _, tool in self._said[lineage, claim.answer])
-        return "unchecked", "agreement" if seconded else ""
+        for _, tool in self._said[lineage, claim.answer]:
+            if tool != claim.tool:
+                return "unchecked", "agreement"
+        return "unchecked", ""
 
 
 def judge_table(runs: pd.DataFrame) -> pd.DataFrame:

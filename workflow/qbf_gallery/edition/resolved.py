@@ -73,9 +73,10 @@ class Resolved:
             value["parent"],
         )
 
-    def found_again(self, store: Store) -> "Resolved":
-        """With the tools as they are now."""
-        return self if self.parent else replace(self, programs=_programs(self.edition, self.folder, store))
+    def found_again(self, store: Store, uses: Iterable[tuple[str, str]]) -> "Resolved":
+        """With these tools as they are now."""
+        found = {} if self.parent else _programs(self.edition, self.folder, store, uses)
+        return replace(self, programs=self.programs | found)
 
     def leaves(self, uses: Iterable[tuple[str, str]]) -> dict[str, Program]:
         """The single programs behind these commands, by identity."""
@@ -95,7 +96,7 @@ def resolve(path: Path) -> Resolved:
     edition = load(path)
     folder = Path(os.path.abspath(path.parent))
     try:
-        programs = _programs(edition, folder, Store(results_folder(edition.name) / "store"))
+        programs = _programs(edition, folder, Store(results_folder(edition.name) / "store"), edition.commands(None))
         sources = {
             name: source_signature(name, definition, edition.seed, folder)
             for name, definition in edition.sets.items()
@@ -107,10 +108,12 @@ def resolve(path: Path) -> Resolved:
     return Resolved(edition, folder, programs, find_settler(edition, folder, uses_conda), sources)
 
 
-def _programs(edition: Edition, folder: Path, store: Store) -> dict[tuple[str, str], Program]:
+def _programs(
+    edition: Edition, folder: Path, store: Store, uses: Iterable[tuple[str, str]]
+) -> dict[tuple[str, str], Program]:
     written = {os.path.normpath(folder / name) for note in store.notes("written") for name in note}
     resolver = Resolver(edition.all_tools, folder, written)
-    return {use: resolver.program(*use) for use in edition.commands(None)}
+    return {use: resolver.program(*use) for use in uses}
 
 
 def find_settler(edition: Edition, folder: Path, uses_conda: bool) -> Program | None:

@@ -45,21 +45,22 @@ def activation(store: Store, programs: list[Program]) -> dict[str, dict[str, str
 
 def write_manifest(resolved: Resolved, store: Store, identity: str) -> None:
     """To be called in the tool's activated environment. It fails only if the tool cannot be started at all."""
-    before = list(resolved.programs.values())
-    top, place = next(
-        (i, j) for i, p in enumerate(before) for j, leaf in enumerate(p.leaves()) if leaf.identity == identity
+    use, place, program = next(
+        (use, place, leaf)
+        for use, whole in resolved.programs.items()
+        for place, leaf in enumerate(whole.leaves())
+        if leaf.identity == identity
     )
-    program = before[top].leaves()[place]
     prefix = program.variables.get("CONDA_PREFIX") if program.environment else None
     own = {n: v for n, v in os.environ.items() if prefix and prefix in v and n != "PATH" and not n.startswith("CONDA")}
     trial = _trial(dataclasses.replace(program, files={}, variables=own | program.variables))
 
-    now = list(resolved.found_again(store).programs.values())[top].leaves()[place]
+    now = resolved.found_again(store, [use]).programs[use].leaves()[place]
     if written := [name for name, digest in now.files.items() if program.files.get(name) != digest]:
         for name in (name for name in written if os.access(name, os.X_OK)):
             raise GalleryError(f"tool {program.name}: {name} changed while it was tried; run the edition again")
         store.add_note("written", [os.path.relpath(name, resolved.folder) for name in written])
-        program = list(resolved.found_again(store).programs.values())[top].leaves()[place]
+        program = resolved.found_again(store, [use]).programs[use].leaves()[place]
 
     packages = map(read_json, sorted(Path(prefix, "conda-meta").glob("*.json"))) if prefix else ()
     manifest = {

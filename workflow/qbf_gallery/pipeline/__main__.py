@@ -4,6 +4,7 @@ import contextlib
 import sys
 from pathlib import Path
 
+from qbf_gallery import process
 from qbf_gallery.errors import GalleryError, explained
 from qbf_gallery.files import fingerprint, write_json
 from qbf_gallery.pipeline import steps
@@ -11,6 +12,7 @@ from qbf_gallery.planning.session import Session
 
 
 def main(step: str, folder: str, argument: str = "") -> int:
+    process.tune()
     session = Session(Path(folder))
     failure = session.folder / "failures" / f"{fingerprint(step, argument)}.json"
     failure.unlink(missing_ok=True)

@@ -40,7 +40,7 @@ def plan_runs(session: Session, wave: str) -> None:
 
     resolved = _resolved(session)
     if wave == "1" and len(session.store.notes("written")) != session.settings["written"]:
-        resolved = resolved.found_again(session.store)
+        resolved = resolved.found_again(session.store, resolved.programs)
         write_json(session.folder / "edition.json", resolved.to_json())
     plan_wave(session, resolved, int(wave))
 

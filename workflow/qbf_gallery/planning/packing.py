@@ -37,10 +37,11 @@ class Expectation:
 
     def __init__(self, runs: Runs) -> None:
         totals: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0, 0.0])
-        for record in runs:
-            for total in (totals[record.input], totals[record.tool]) if record.status != "converted" else ():
+        for record in (record for record in runs if record.status != "converted"):
+            place, amount = (1, 1.0) if record.status == "timeout" else (2, record.wall_s)
+            for total in (totals[record.input], totals[record.tool]):  # each: runs, timeouts, the others' seconds
                 total[0] += 1
-                total[1 if record.status == "timeout" else 2] += 1 if record.status == "timeout" else record.wall_s
+                total[place] += amount
         self._totals = dict(totals)
 
     def _of_call(self, call: Call, formula: str) -> float:

@@ -3,8 +3,10 @@
 import contextlib
 import datetime
 import json
+import operator
 import os
 import re
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -131,15 +133,13 @@ class Store:
     def runs(self, prefix: str = "") -> Runs:
         records: list[Record] = []
         retracted: set[str] = set()
-        texts: dict[str, str] = {}
-        for journal in self.journals(prefix):
-            for entry in _entries(journal):
-                if "retract" in entry:
-                    retracted.add(entry["retract"])
-                    continue
-                for name in ("tool", "input", "status", "answer", "cpu_model"):  # each text is kept once
-                    entry[name] = texts.setdefault(entry[name], entry[name])
-                records.append(Record(**entry))
+        fields = operator.itemgetter(*Record._fields)
+        for entry in (entry for journal in self.journals(prefix) for entry in _entries(journal)):
+            if "retract" in entry:
+                retracted.add(entry["retract"])
+            else:
+                entry["input"], entry["cpu_model"] = sys.intern(entry["input"]), sys.intern(entry["cpu_model"])
+                records.append(Record._make(fields(entry)))
         runs = Runs()
         for record in records:
             if record.log not in retracted:
