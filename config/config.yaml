@@ -21,7 +21,9 @@ sets:
       order: AABBCCDD
       rounds: 6
   ladders: {generate: [EQ, KBKF, TRUEPARITY], sizes: 5..40 by 5}
-  domino: {generate: domino, sizes: 6..18 by 2}
+  domino: {generate: domino, sizes: 5..17 by 2}
+  short-games: {from: domino, sample: {count: 4}}
+  some-random: {from: submitted, filter: {family: random}, sample: {count: 6}}
   adders: {generate: adder, sizes: 2..6}
   two-blocks: {generate: random-2qbf, sizes: 140..220 by 20, count: 2, scramble: true}
   modal: {generate: modal, sizes: 8..64 by 14, count: 3, parameters: {depth: 1, variables: 3}}
@@ -34,6 +36,8 @@ tracks:
   dqbf: {set: adders, solvers: [z3, cvc5]}
   crafted: {kind: crafted, set: ladders, solvers: [depqbf, caqe, rareqs, qute], time: 0.5}
   2qbf: {set: two-blocks, solvers: [depqbf, caqe, rareqs], repetitions: 2, time: 0.5}
+  random: {set: some-random, solvers: [depqbf, qute, rareqs], time: 0.5}
+  application: {set: short-games, solvers: [depqbf, rareqs], time: 0.5}
   modal: {set: modal, solvers: [depqbf, caqe], time: 0.5}
   orders: {kind: preprocessing, set: sampled, tools: *letters, orders: [A, B, C, D, ABCD, DCBA, AABBCCDD], rounds: 6}
   after-AABBCCDD: {set: simplified, solvers: [depqbf, caqe], time: 0.5}

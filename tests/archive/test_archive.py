@@ -196,6 +196,14 @@ def test_format_1_opens_whole(lab):
     fixture = ROOT / "tests" / "archive" / "format-1.tar.zst"
     assert "Validated again: 4 of 4 certificates" in lab.command("verify", fixture)
     lab.command(
-        "extend", fixture, "--solver", "new", "--command", lab.script("new", HONEST)["command"], "--name", "test"
+        "extend",
+        fixture,
+        "--solver",
+        "new",
+        "--command",
+        lab.script("new", HONEST)["command"],
+        "--name",
+        "test",
+        env=lab.environment(KEY="mine"),
     )
     assert lab.ranking("solved") == {"wrapped": "4", "chatty": "4", "new": "4", "liar": "2", "VBS": "4"}

@@ -2,7 +2,7 @@ import re
 import shutil
 
 from qbf_gallery.edition.references import RULES
-from qbf_gallery.locations import ROOT
+from qbf_gallery.locations import ROOT, cache_folder
 from tests.lab import HONEST, formula
 
 
@@ -77,6 +77,31 @@ def test_plain_snakemake_names_a_mistake(lab):
     lab.formulas()
     lab.edition(tracks={"main": {"set": "all", "solvers": ["depqfb"]}})
     assert "did you mean 'depqbf'" in snakemake(lab, status=2)
+
+
+def test_plain_snakemake_takes_bare_names_and_a_limit_above_the_machines_memory(lab):
+    lab.formulas()
+    lab.script("s", HONEST)
+    lines = ["name: test", "limits: {memory: 4T}", "tools: {no: {command: './s {input}'}, on: {from: no}}"]
+    lines += ["sets: {2013: {path: formulas}, b: {from: 2013}}", "tracks: {2023: {set: b, solvers: [no, on]}}"]
+    lab.write("edition.yaml", "\n".join(lines))
+    snakemake(lab, "2023")
+    assert lab.ranking("solved", "2023") == {"no": "4", "on": "4", "VBS": "4"}
+
+
+def test_without_conda_disputes_need_a_depqbf_on_path(lab, real_tool):
+    lab.formulas(1, 1)
+    (lab.folder / "cache").mkdir()
+    for compiled in ("kernels", "native"):
+        (lab.folder / "cache" / compiled).symlink_to(cache_folder() / compiled)
+    variables = lab.environment(PATH=f"{lab.folder}/bin:/usr/bin:/bin", QBF_GALLERY_CACHE=str(lab.folder / "cache"))
+    lab.edition(disputes={"time": 60}).contest({"s": lab.script("s", HONEST), "liar": lab.script("liar", "exit 10")})
+    if not shutil.which("depqbf", path=variables["PATH"]):
+        assert "1 formula in dispute" in lab.command("run", "edition.yaml", env=variables)
+        assert "Put `depqbf` on PATH" in lab.summary()["discrepancies"][0]["advice"]
+    lab.write("bin/depqbf", real_tool("depqbf").read_bytes()).chmod(0o755)
+    assert "1 formula with a wrong answer" in lab.command("run", "edition.yaml", env=variables)
+    assert not (lab.folder / "cache" / "conda").exists()
 
 
 def test_tools_check(lab, real_tool):

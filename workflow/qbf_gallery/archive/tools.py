@@ -43,15 +43,8 @@ class ToolPacker:
             if not os.path.exists(program.argv[0]):
                 raise GalleryError(f"the environment of {program.name} is gone; `qbf-gallery tools check` builds it")
             files[program.argv[0]] = file_hash(Path(program.argv[0]))
-        root = os.path.commonpath([os.path.dirname(file) for file in files]) if files else "/"
         private = privacy.private_folders(program) | {str(self._resolved.folder), str(cache_folder()), sys.prefix}
-        # The files keep their places relative to each other, unless that would spell out the organiser's folders.
-        together = not any(folder.startswith(root.rstrip("/") + "/") for folder in (os.getcwd(), str(Path.home())))
-        names = {
-            file: os.path.relpath(file, root) if together else f"{files[file][:8]}/{os.path.basename(file)}"
-            for file in files
-        }
-        moves = {root: ROOT_MARK} if together and root != "/" else {f: f"{ROOT_MARK}/{n}" for f, n in names.items()}
+        names, moves = _layout(files, str(self._resolved.folder))
         withheld = not self._resolved.edition.all_tools[program.name].redistributable
         home = self._folder / program.identity
         for file in () if withheld else files:
@@ -76,6 +69,21 @@ class ToolPacker:
             shutil.copytree(earlier / program.identity, self._folder / program.identity, dirs_exist_ok=True)
         recipe = earlier / program.identity / "environment.yaml"
         return dataclasses.replace(program, environment=recipe.name * recipe.exists())
+
+
+def _layout(files: Mapping[str, str], edition_folder: str) -> tuple[dict[str, str], dict[str, str]]:
+    """Each file's name in the archive, and the marks that replace paths.
+
+    Files keep their places relative to each other, unless that would spell out the organiser's folders. Then only those
+    below the edition's folder do.
+    """
+    root = os.path.commonpath([os.path.dirname(file) for file in files]) if files else "/"
+    if any(folder.startswith(root.rstrip("/") + "/") for folder in (os.getcwd(), os.path.expanduser("~"))):
+        root = edition_folder
+    apart = {f: f"{digest[:8]}/{os.path.basename(f)}" for f, digest in files.items() if not f.startswith(f"{root}/")}
+    moves = {file: f"{ROOT_MARK}/{name}" for file, name in apart.items()}
+    names = {file: apart.get(file) or os.path.relpath(file, root) for file in files}
+    return names, moves | ({root: ROOT_MARK} if len(apart) < len(files) else {})
 
 
 def public_variables(variables: Mapping[str, str]) -> dict[str, str]:

@@ -6,11 +6,12 @@ import json
 import operator
 import os
 import re
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
+
+import pydantic_core
 
 from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.files import fingerprint, read_json, write_json
@@ -138,7 +139,6 @@ class Store:
             if "retract" in entry:
                 retracted.add(entry["retract"])
             else:
-                entry["input"], entry["cpu_model"] = sys.intern(entry["input"]), sys.intern(entry["cpu_model"])
                 records.append(Record._make(fields(entry)))
         runs = Runs()
         for record in records:
@@ -200,7 +200,7 @@ def _entries(path: Path) -> list[dict[str, Any]]:
     """A line that a crash has torn loses its own run and no other."""
     lines = path.read_bytes().split(b"\n")[:-1]
     try:
-        return json.loads(b"[" + b",".join(lines) + b"]")
+        return pydantic_core.from_json(b"[" + b",".join(lines) + b"]")  # it is quicker, and shares equal texts
     except ValueError:
         return list(_intact(lines))
 
