@@ -92,8 +92,7 @@ def test_plain_snakemake_takes_bare_names_and_a_limit_above_the_machines_memory(
 def test_without_conda_disputes_need_a_depqbf_on_path(lab, real_tool):
     lab.formulas(1, 1)
     (lab.folder / "cache").mkdir()
-    for compiled in ("kernels", "native"):
-        (lab.folder / "cache" / compiled).symlink_to(cache_folder() / compiled)
+    (lab.folder / "cache" / "native").symlink_to(cache_folder() / "native")
     variables = lab.environment(PATH=f"{lab.folder}/bin:/usr/bin:/bin", QBF_GALLERY_CACHE=str(lab.folder / "cache"))
     lab.edition(disputes={"time": 60}).contest({"s": lab.script("s", HONEST), "liar": lab.script("liar", "exit 10")})
     if not shutil.which("depqbf", path=variables["PATH"]):

@@ -9,7 +9,7 @@ import numpy as np
 
 from qbf_gallery.formulas import graph, rows
 from qbf_gallery.formulas.circuit import Circuit
-from qbf_gallery.formulas.cleansing import Formula, cleansed
+from qbf_gallery.formulas.cleansing import cleansed
 from qbf_gallery.formulas.cnf import Block, Cnf
 from qbf_gallery.formulas.prefix import quantified, restricted
 from qbf_gallery.formulas.substitution import assign
@@ -63,7 +63,7 @@ def _size(formula: Cnf | Circuit) -> int:
     return len(formula.starts) + int(formula.starts[-1]) + len(quantified(formula.blocks)) + reads
 
 
-def _tidied(formula: Formula) -> Formula:
+def _tidied(formula: Cnf | Circuit) -> Cnf | Circuit:
     if isinstance(formula, Cnf):
         return cleansed(formula)
     circuit = cleansed(graph.pruned(formula))

@@ -28,7 +28,7 @@ _SIZES = ("proof_steps", "needed_steps", "certificate_gates")
 @functools.cache
 def _ours(*words: str) -> Program:
     """Our command. Its code is compiled beforehand, so that no run pays for that."""
-    variables = {name: os.environ[name] for name in ("NUMBA_CACHE_DIR", "PYTHONPATH") if name in os.environ}
+    variables = {name: os.environ[name] for name in ("PYTHONPATH", "LD_LIBRARY_PATH") if name in os.environ}
     variables["QBF_GALLERY_CACHE"] = str(cache_folder())
     _warm_up()
     argv = [sys.executable, "-m", "qbf_gallery", *words, "--json"]
