@@ -47,4 +47,5 @@ tracks:
     preprocessors: [bloqqer, bloqqer-basic]
     solvers: [depqbf, caqe]
     time: 0.3
+    preprocess: {time: 1}
   proofs: {kind: certification, set: easy, solvers: [depqbf], time: 5}

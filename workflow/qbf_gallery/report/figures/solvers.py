@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 def cactus(figure: Figure, *, curves: pd.DataFrame, names: dict[str, str], styles: Styles, limit: float) -> None:
     """`names` maps each solver to its entry in the legend, in the legend's order."""
     (axes,) = style.panels(figure, 3.7, style.rows_height(min(len(names), 36), 2.8))
-    low = min(max(curves["wall_s"].min(), style.shortest(limit)), limit / 10)
+    measured = curves.loc[curves["wall_s"] > 0, "wall_s"]  # what a preprocessor has solved takes a solver no time
+    low = min(max(style.shortest(limit), measured.min()), limit / 10)
     handles = []
     for place, name in enumerate(names):
         curve = curves[curves["solver"] == name]
