@@ -1,15 +1,13 @@
 """A build hook: a wheel carries the workflow's other files inside the package. A checkout has them in place."""
 
-from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from pathlib import Path
 
-BUNDLED = (
-    *("pyproject.toml", "requirements.txt", "README.md", "LICENSE", "envs", "resources", "config"),
-    *("workflow/Snakefile", "workflow/environments.smk", "workflow/bundle.py", "workflow/rules", "workflow/profiles"),
-    "workflow/schemas",
-)
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
 class Bundle(BuildHookInterface):
     def initialize(self, version: str, build_data: dict) -> None:
-        if version == "standard":
-            build_data["force_include"] |= {name: f"qbf_gallery/bundled/{name}" for name in BUNDLED}
+        root, lists = Path(self.root), self.metadata.config["tool"]["qbf-gallery"]
+        for pattern in lists["source"] + lists["examples"] if version == "standard" else ():
+            for path in root.glob(pattern):
+                build_data["force_include"][str(path)] = f"qbf_gallery/bundled/{path.relative_to(root)}"

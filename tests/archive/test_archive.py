@@ -22,7 +22,7 @@ def small_edition(lab):
     lab.formulas()
     lab.script("entry/bin/core", f"sleep 0.06; {HONEST}")
     tools = {
-        "wrapped": lab.script("entry/run.sh", f'exec {lab.folder}/entry/bin/core "$1"'),
+        "wrapped": lab.script("entry/run.sh", f'cd {lab.folder} 2>&-; exec {lab.folder}/entry/bin/core "$1"'),
         "chatty": lab.script("chatty", f'env; id -un; uname -n; echo "$0"; {HONEST}', variables={"KEY": SECRET}),
         "liar": lab.script("liar", "exit 10"),
         "pre": lab.script(
@@ -105,10 +105,30 @@ def swap_certificate(data):
         (lambda d: next(d.glob("results/store/runs/*solve*.jsonl")).unlink(), "are incomplete"),
         (lambda d: min(d.glob("results/store/objects/*")).write_bytes(zstandard.compress(b"x")), "with that hash"),
         (swap_certificate, "does not prove"),
+        (lambda d: edit(d / "archive.json", '"withheld": []', '"withheld": ["00"]'), "withholds other files"),
+        (lambda d: edit(min(d.glob("results/discrepancies/*/README.txt")), "wrong", "right"), "README.txt, line"),
+        (lambda d: (d / "results/report/final.html").write_text("liar wins"), "final.html does not come from"),
+        (lambda d: min(d.glob("tools/*/files/liar")).write_text("exit 20"), "not the file that was measured"),
     ],
 )
 def test_an_edit_fails_even_with_its_checksums_fixed(packed, lab, change, message):
     assert message in lab.command("verify", tampered(packed.folder / "a.tar.zst", lab, change), status=1)
+
+
+def test_a_report_that_names_other_code_as_its_writer_does_not_verify(packed, lab):
+    def change(data):
+        (data / "results/report/index.html").write_text("liar wins")
+        (data / "pipeline/workflow/qbf_gallery/analysis/__init__.py").write_text("")
+
+    assert "verifies" not in lab.command("verify", tampered(packed.folder / "a.tar.zst", lab, change), status=3)
+
+
+def test_what_an_organiser_keeps_in_the_checkout_stays_out(packed, tmp_path):
+    tarballs.unpack(packed.folder / "a.tar.zst", tmp_path)
+    source = tmp_path / "test" / "data" / "pipeline"
+    assert not (source / "config").exists()
+    assert "slurm_account" not in (source / "workflow/profiles/slurm/config.yaml").read_text()
+    assert {path.name for path in source.glob("envs/*")} == {path.name for path in ROOT.glob("envs/*")}
 
 
 def test_a_flipped_byte_fails(packed, lab):
@@ -161,7 +181,9 @@ def test_what_is_not_redistributable_is_withheld_and_can_be_supplied(lab):
     lab.write("formulas/other", "c false trade secret\n" + FALSE)
     tool = lab.script("own/s", f"# trade secret\n{HONEST}", redistributable=False)
     sets = {"all": {"path": "formulas", "redistributable": False}}
-    lab.edition(sets=sets, disputes={"time": 60}).contest({"s": tool, "liar": lab.script("liar", "exit 10")})
+    lab.edition(sets=sets, disputes={"time": 60}).contest(
+        {"s": tool, "liar": lab.script("liar", 'test -x "$(dirname "$0")/own/s"; exit 10')}
+    )
     lab.run(report=True).command("archive", "edition.yaml", "-o", "a.tar.gz")
     tarballs.unpack(lab.folder / "a.tar.gz", lab.folder / "bag")
     assert not list(lab.folder.glob("bag/*/data/results/store/objects/*"))
@@ -194,7 +216,7 @@ def test_on_other_hardware_a_newcomer_gets_an_estimate_and_no_rank(packed, lab):
 
 def test_format_1_opens_whole(lab):
     fixture = ROOT / "tests" / "archive" / "format-1.tar.zst"
-    assert "Validated again: 4 of 4 certificates" in lab.command("verify", fixture)
+    assert "Validated again: 4 of 4 certificates" in lab.command("verify", fixture, "--without-report")
     lab.command(
         "extend",
         fixture,

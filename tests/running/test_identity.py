@@ -42,3 +42,28 @@ def test_a_python_solvers_modules_count(lab):
     first = identity(lab.folder, "python3 main.py {input}")
     lab.write("search.py", "DEPTH = 2\n")
     assert identity(lab.folder, "python3 main.py {input}") != first
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"command": "env A=1 mysolver {input}"},
+        {"command": "timeout 100 mysolver {input}"},
+        {"command": "python3 wrapper.py {input}"},
+        {"command": "./wrapper.sh {input}", "variables": {"WHERE": "FOLDER"}},
+        {"command": "env --chdir ./elsewhere true {input}"},
+    ],
+)
+def test_a_solver_that_is_reached_indirectly_counts(lab, monkeypatch, keys):
+    folder = str(lab.folder / "edition" / "elsewhere")
+    lab.write("edition/wrapper.py", "import subprocess, sys\nsubprocess.run(['mysolver', sys.argv[1]])\n")
+    lab.script("edition/wrapper.sh", 'exec "$WHERE/mysolver" "$1"')
+    if "variables" in keys:
+        keys = keys | {"variables": {"WHERE": folder}}
+    else:
+        monkeypatch.setenv("PATH", folder, prepend=":")
+    identities = set()
+    for code in (10, 20):
+        lab.script("edition/elsewhere/mysolver", f"exit {code}")
+        identities.add(Resolver({"s": Tool.model_validate(keys)}, lab.folder / "edition").program("s").identity)
+    assert len(identities) == 2

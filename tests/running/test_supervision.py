@@ -131,3 +131,15 @@ def test_a_log_tells_nothing_about_the_organiser(lab):
         log.replace("=", " ").split()
     )
     assert "/tmp" not in log
+
+
+@pytest.mark.parametrize("code", [0, 1, 20])
+def test_nothing_that_comes_of_a_full_disk_is_a_result(lab, code):
+    with pytest.raises(GalleryError, match="is full"):
+        solve(lab, f'cat "$1" > /dev/full; exit {code}')
+
+
+def test_a_suspended_run_is_known_to_have_waited():
+    stop = "os.kill(os.getppid(), signal.SIGSTOP); time.sleep(2); os.kill(os.getppid(), signal.SIGCONT)"
+    seen = measure(stop, seconds=1)
+    assert (seen.stopped, seen.waited_s > 1) == ("timeout", True)

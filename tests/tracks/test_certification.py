@@ -1,5 +1,6 @@
 import json
 
+from qbf_gallery.planning.packing import Site
 from tests.lab import FALSE, HONEST, TRUE
 
 GAME = "#QCIR-G14\nforall(1)\nexists(2)\noutput(5)\n3 = and(1, 2)\n4 = and(-1, -2)\n5 = or(3, 4)\n"
@@ -116,3 +117,28 @@ def test_shrinking_keeps_the_disagreement(lab, real_tool):
     (folder,) = lab.results.glob("discrepancies/*")
     assert "buggy says sat and depqbf says unsat" in lab.command("shrink", folder, "--time", "20")
     assert (folder / "shrunk.qdimacs").stat().st_size < (folder / "formula.qdimacs").stat().st_size / 3
+
+
+def test_a_lower_limit_repeats_no_certification(lab):
+    lab.write("formulas/true", TRUE)
+    for seconds in (900, 600):
+        lab.edition(
+            tracks={"main": {"kind": "certification", "set": "all", "solvers": "depqbf", "time": seconds}}
+        ).run()
+    assert len(lab.records()) == 1
+
+
+def test_settling_fits_a_short_wall_time_limit(lab):
+    lab.write("formulas/false", FALSE)
+    lab.edition(disputes={}).contest({"yes": lab.script("yes", "exit 10"), "no": lab.script("no", "exit 20")}, time=900)
+    assert lab.run(site=Site(cluster=True, minutes=20)).by("solver", "verdict") == {"yes": "wrong", "no": "confirmed"}
+
+
+def test_answers_on_a_scrambled_copy_are_compared_with_the_originals(lab):
+    lab.write("formulas/false", FALSE)
+    tools = {"yes": lab.script("yes", "exit 10"), "no": lab.script("no", "exit 20")}
+    sets = {"all": {"path": "formulas"}, "mixed": {"from": "all", "scramble": True, "seed": 3}}
+    tracks = {"main": {"set": "all", "solvers": "no"}, "other": {"set": "mixed", "solvers": "yes"}}
+    lab.edition(tools=tools, sets=sets, tracks=tracks).run()
+    assert lab.table("formulas", "all")[0]["input"] != lab.table("formulas", "mixed")[0]["input"]
+    assert [row["verdict"] for row in lab.table() + lab.table(track="other")] == ["disputed"] * 2

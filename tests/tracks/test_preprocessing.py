@@ -1,5 +1,6 @@
 import pytest
 
+from qbf_gallery.running.store import Store
 from qbf_gallery.sets.members import published_members
 from tests.lab import HONEST, TRUE, formula
 from tests.tracks import plain_loop
@@ -136,3 +137,27 @@ def test_pruned_formulas_come_back_when_a_chain_goes_on(lab, noise):
     assert len(lab.run().records()) == 3
     assert chains(lab, {"G": GROW + noise}, ["G"], rounds=4) == {"G": ("open", "", "4")}
     assert [row["clauses"] for row in lab.table("calls")] == list("3456")
+
+
+def test_a_wrong_solver_is_out_with_and_without_preprocessors_and_costs_others_nothing(lab):
+    lab.formulas(1, 1)
+    lab.write("answers.csv", "formula,answer\nf1,unsat\n")
+    tools = {
+        "honest": lab.script("honest", HONEST),
+        "liar": lab.script("liar", 'grep -q "^c true" "$1" && exit 20; exit 10'),
+    }
+    tools["pre"] = lab.script("pre", '(echo c pre; cat "$1") > "$2"', role="preprocessor")
+    track = {"kind": "preprocessor", "set": "all", "solvers": ["honest", "liar"], "preprocessors": ["pre"]}
+    lab.edition(tools=tools, sets={"all": {"path": "formulas", "answers": "answers.csv"}}, tracks={"main": track}).run()
+    assert [name for name, out in lab.ranking("disqualified").items() if out == "True"] == ["liar", "liar after pre"]
+    assert lab.ranking("solved")["honest"] == lab.ranking("solved")["honest after pre"] == "2"
+
+
+def test_a_chains_wrong_answer_outlasts_a_rerun(lab):
+    lab.edition(sets={"all": {"generate": "EQ", "sizes": 2}})
+    moody = {"M": f"[ -e {lab.folder}/.sober ] && exit 20; exit 10"}
+    chains(lab, moody, ["M"])
+    lab.write(".sober", "")
+    Store(lab.results / "store").add_rerun(track="main", solver="")
+    assert chains(lab, moody, ["M"]) == {"M": ("solved", "sat", "1")}
+    assert (len(lab.records()), lab.ranking("disqualified")["M"]) == (2, "True")

@@ -169,3 +169,23 @@ def test_another_cpu_model_stops_a_batch_unless_that_is_allowed(lab):
     with pytest.raises(GalleryError, match="measured on 'Z80'"):
         lab.contest({"s": lab.script("s", HONEST)}).run()
     assert len(lab.edition(mixed_hardware=True).run().records()) == 4
+
+
+@pytest.mark.parametrize("change", [{"memory": "2G"}, {"time": 0.2}])
+def test_other_limits_do_not_wash_a_wrong_answer_away(lab, change):
+    lab.write("formulas/f", formula(1))
+    lab.write("answers.csv", "formula,answer\nf,sat\n")
+    moody = lab.script("moody", f'[ "$2" = 1024 ] && sleep 0.3 && exit 20; {HONEST}') | {
+        "command": "./moody {input} {memory}"
+    }
+    tools = {"moody": moody, "s": lab.script("s", HONEST)}
+    lab.edition(sets={"all": {"path": "formulas", "answers": "answers.csv"}})
+    for keys in ({}, change):
+        assert lab.contest(tools, **keys).run().ranking("disqualified")["moody"] == "True"
+
+
+def test_a_wrapper_that_fails_on_one_formula_does_not_hold_up_the_others(lab):
+    lab.formulas(10, 10)
+    with pytest.raises(GalleryError, match="could not start its program"):
+        lab.contest({"s": lab.script("s", f'grep -q "^c true 0$" "$1" && exec ./gone; {HONEST}')}, time=0.1).run()
+    assert len(lab.records()) == 19

@@ -5,6 +5,7 @@ import datetime
 import os
 import shutil
 import tempfile
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -18,13 +19,14 @@ from qbf_gallery.archive.tools import ToolPacker, public_variables
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.files import read_json, write_bytes, write_json
 from qbf_gallery.judging.case import Case
-from qbf_gallery.judging.needed import files_of, needed, with_products
+from qbf_gallery.judging.discrepancies import Discrepancies
+from qbf_gallery.judging.needed import needed, withheld_files
 from qbf_gallery.locations import PACKAGE, RESOURCES, ROOT
 from qbf_gallery.running.privacy import short_word
 from qbf_gallery.sets.deriving import listing_path
 
 FORMAT = 1
-_OWN_FILES = ("pyproject.toml", "requirements.txt", "README.md", "LICENSE", "envs", "resources", "config", "workflow")
+_PROFILE_KEYS = ("executor", "jobs", "latency-wait", "slurm-status-command", "slurm-init-seconds-before-status-checks")
 
 
 def pack(case: Case, target: Path) -> None:
@@ -38,8 +40,8 @@ def pack(case: Case, target: Path) -> None:
     with tempfile.TemporaryDirectory(prefix="bag-", dir=results / "work") as name:
         bag = Path(name).absolute()
         withheld = _link_results(case, results, bag / "results")
-        for path, place in own_files():
-            write_bytes(bag / "pipeline" / place, path.read_bytes())
+        for place, data in _own_files():
+            write_bytes(bag / "pipeline" / place, data)
         _describe(case, bag, withheld, date)
         bagit.make_bag(str(bag), {"Bagging-Date": date, "Bag-Software-Agent": "qbf-gallery"}, checksums=["sha256"])
         tags = bag / "tagmanifest-sha256.txt"  # the library writes it in the order of the disk
@@ -49,32 +51,26 @@ def pack(case: Case, target: Path) -> None:
                 add(f"{resolved.edition.name}/{path.relative_to(bag)}", path)
 
 
-def own_files() -> Iterator[tuple[Path, Path]]:
-    """The source tree that this package can be installed from."""
-    places = [(PACKAGE, Path("workflow/qbf_gallery")), *((ROOT / name, Path(name)) for name in _OWN_FILES)]
-    for top, place in places:
-        for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
-            inner = path.relative_to(top)
-            if path.is_file() and {"__pycache__", "bundled", "qbf_gallery"}.isdisjoint(inner.parts):
-                yield path, place / inner
+def _own_files() -> Iterator[tuple[Path, bytes]]:
+    """The source tree that this package can be installed from, without anything that an organiser has put there."""
+    for path in (path for path in PACKAGE.rglob("*.py") if not path.is_relative_to(PACKAGE / "bundled")):
+        yield "workflow/qbf_gallery" / path.relative_to(PACKAGE), path.read_bytes()
+    for pattern in tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["qbf-gallery"]["source"]:
+        yield from ((path.relative_to(ROOT), path.read_bytes()) for path in ROOT.glob(pattern))
+    place = Path("workflow/profiles/slurm/config.yaml")
+    profile = {key: value for key, value in yaml.safe_load((ROOT / place).read_text()).items() if key in _PROFILE_KEYS}
+    yield place, yaml.safe_dump(profile | {"default-resources": {"runtime": 1440}}).encode()
 
 
 def _link_results(case: Case, results: Path, staged: Path) -> list[str]:
     """Returns the hashes of the stored files that are withheld."""
-    replay, store = case.replay, case.replay.store
-    closed = [name for name, definition in replay.edition.sets.items() if not definition.redistributable]
-    members = (m for name in closed for m in case.sets[name] if m["included"] or not replay.edition.sets[name].parents)
-    private, wanted = with_products(files_of(members), replay.demand.runs), needed(case)
-    private |= {file for formula, own in case.certificates.items() if formula in private for file in own[1:]}
-    paths = [store.objects.path(digest) for digest in wanted - private if digest in store.objects]
+    replay, store, private = case.replay, case.replay.store, withheld_files(case)
+    paths = [store.objects.path(digest) for digest in needed(case) - private]
     paths += [listing_path(store, replay.resolved, name) for name in replay.resolved.sources]
     paths += [*replay.sets.frozen.values(), *store.folder.glob("*.json"), *store.folder.glob("runs/*")]
     paths += [store.folder / "manifests" / f"{key}.json" for key in replay.resolved.leaves(replay.resolved.programs)]
     paths += [results / name for name in read_json(results / "work" / "published.json")["files"]]
     paths += [results / "report" / name for name in read_json(results / "report" / ".report-files.json")["files"]]
-    for entry in read_json(results / "summary.json")["discrepancies"]:
-        hidden = any(file.startswith(entry["folder"][-8:]) for file in private)
-        paths += (results / entry["folder"]).glob("README.txt" if hidden else "*")
     for path in {path for path in paths if path.is_file()}:
         place = staged / path.relative_to(results)
         place.parent.mkdir(parents=True, exist_ok=True)
@@ -82,7 +78,8 @@ def _link_results(case: Case, results: Path, staged: Path) -> list[str]:
             os.link(path, place)
         except OSError:  # the file system has no hard links
             shutil.copyfile(path, place)
-    return sorted(wanted & private)
+    Discrepancies(case).write(staged, private)
+    return sorted(private)
 
 
 def _describe(case: Case, bag: Path, withheld: list[str], date: str) -> None:

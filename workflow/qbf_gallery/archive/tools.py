@@ -28,8 +28,18 @@ _RECIPE_PARTS = (".yaml", ".post-deploy.sh", ".linux-64.pin.txt")
 class ToolPacker:
     def __init__(self, resolved: Resolved, folder: Path) -> None:
         self._resolved, self._folder = resolved, folder
+        tools = resolved.edition.all_tools
+        closed = [
+            leaf
+            for whole in resolved.programs.values()
+            for leaf in whole.leaves()
+            if not (tools[whole.name].redistributable and tools[leaf.name].redistributable)
+        ]
+        self._closed = {leaf.identity for leaf in closed}
+        # Another tool's wrapper may name the same files.
+        self._closed_files = {digest for leaf in closed for digest in _files(leaf).values()}
         self.index: dict[str, dict[str, Any]] = {}
-        """By identity: each file's SHA-256 as it was measured, and whether the files are withheld."""
+        """By identity: each file's SHA-256 as measured, which files packing altered, and whether any is withheld."""
 
     def packed(self, program: Program) -> Program:
         """Copy its files, and describe it without any place or variable of this machine."""
@@ -38,22 +48,22 @@ class ToolPacker:
             return dataclasses.replace(program, parts=[self.packed(part) for part in program.parts], settings=settings)
         if DORMANT in program.settings:
             return dataclasses.replace(self._passed_on(program), settings=settings)
-        files = dict(program.files)
-        if program.environment and program.argv[0] not in files:
-            if not os.path.exists(program.argv[0]):
-                raise GalleryError(f"the environment of {program.name} is gone; `qbf-gallery tools check` builds it")
-            files[program.argv[0]] = file_hash(Path(program.argv[0]))
+        files = _files(program)
         private = privacy.private_folders(program) | {str(self._resolved.folder), str(cache_folder()), sys.prefix}
         names, moves = _layout(files, str(self._resolved.folder))
-        withheld = not self._resolved.edition.all_tools[program.name].redistributable
+        withheld = program.identity in self._closed
         home = self._folder / program.identity
-        for file in () if withheld else files:
-            _copy(Path(file), home / "files" / names[file], moves, private)
+        open_files = [file for file in files if files[file] not in self._closed_files]
+        altered = [names[f] for f in sorted(open_files) if _copy(Path(f), home / "files" / names[f], moves, private)]
         for suffix in _RECIPE_PARTS if program.environment and not withheld else ():
             source = Path(program.environment) if suffix == ".yaml" else Path(program.environment).with_suffix(suffix)
             if source.exists():
                 _copy(source, home / f"environment{suffix}", {}, private)
-        self.index[program.identity] = {"withheld": withheld, "files": {names[f]: files[f] for f in sorted(files)}}
+        self.index[program.identity] = {
+            "withheld": withheld or len(open_files) < len(files),
+            "files": {names[file]: files[file] for file in sorted(files)},
+            "altered": altered,
+        }
         return dataclasses.replace(
             program,
             argv=[_word(word, moves) for word in program.argv],
@@ -64,11 +74,19 @@ class ToolPacker:
 
     def _passed_on(self, program: Program) -> Program:
         earlier = results_folder(self._resolved.edition.name) / "tools"
-        self.index[program.identity] = entry = read_json(earlier / "index.json")[program.identity]
-        if (earlier / program.identity).exists() and not entry["withheld"]:
+        self.index[program.identity] = read_json(earlier / "index.json")[program.identity]
+        if (earlier / program.identity).exists():
             shutil.copytree(earlier / program.identity, self._folder / program.identity, dirs_exist_ok=True)
         recipe = earlier / program.identity / "environment.yaml"
         return dataclasses.replace(program, environment=recipe.name * recipe.exists())
+
+
+def _files(program: Program) -> dict[str, str]:
+    if not program.environment or program.argv[0] in program.files:
+        return program.files
+    if not os.path.exists(program.argv[0]):
+        raise GalleryError(f"the environment of {program.name} is gone; `qbf-gallery tools check` builds it")
+    return program.files | {program.argv[0]: file_hash(Path(program.argv[0]))}
 
 
 def _layout(files: Mapping[str, str], edition_folder: str) -> tuple[dict[str, str], dict[str, str]]:
@@ -97,17 +115,21 @@ def _word(word: str, moves: Mapping[str, str]) -> str:
     return word if ROOT_MARK in word else privacy.short_word(word)
 
 
-def _copy(source: Path, target: Path, moves: Mapping[str, str], private: set[str]) -> None:
-    """In a script, the tool's folder becomes a mark. Other private folders are blanked, keeping every offset."""
-    data = source.read_bytes()
+def _copy(source: Path, target: Path, moves: Mapping[str, str], private: set[str]) -> bool:
+    """In a script, the tool's folder becomes a mark. Other private folders are blanked, keeping every offset.
+
+    Returns whether anything was altered.
+    """
+    data = original = source.read_bytes()
     for place, mark in moves.items() if b"\0" not in data else ():
         data = re.sub(re.escape(os.fsencode(place)) + rb"(?![\w.-])", mark.encode(), data)
     system = ("/bin", "/sbin", "/usr", "/lib", "/opt/", "/tmp")
     for folder in sorted(map(os.fsencode, private), key=len, reverse=True):
         if folder.count(b"/") > 2 or not os.fsdecode(folder).startswith(system):
-            data = data.replace(folder + b"/", b"/" + b"_" * (len(folder) - 1) + b"/")
+            data = re.sub(re.escape(folder) + rb"(?![\w.-])", b"/" + b"_" * (len(folder) - 1), data)
     write_bytes(target, data)
     target.chmod(0o755 if os.access(source, os.X_OK) else 0o644)
+    return data != original
 
 
 def revived(program: Program, folder: Path, index: Mapping[str, Any], supplied: Mapping[str, Path]) -> Program:

@@ -1,26 +1,31 @@
 """Derive an archive's results again from its raw runs, and validate its certificates again."""
 
+import filecmp
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
 from qbf_gallery.archive.opening import Opened
 from qbf_gallery.errors import GalleryError, UndecidedError
+from qbf_gallery.files import file_hash, read_json
 from qbf_gallery.judging.case import Case, Certificate
 from qbf_gallery.judging.discrepancies import Discrepancies
-from qbf_gallery.judging.needed import files_of
+from qbf_gallery.judging.needed import files_of, withheld_files
 from qbf_gallery.judging.publishing import published_files
 from qbf_gallery.locations import PACKAGE, RESOURCES
+from qbf_gallery.measuring.manifests import read_manifest
 from qbf_gallery.tracks.replay import Replay
 
 
 class Verification:
-    def __init__(self, archive: Opened, seconds: float) -> None:
+    def __init__(self, archive: Opened, seconds: float, with_report: bool) -> None:
         """`seconds` is the limit for each certificate."""
-        self._archive, self._seconds = archive, seconds
+        self._archive, self._seconds, self._with_report = archive, seconds, with_report
         self.notes: list[str] = []
+        self.report_differs = False
+        """Whether the report differs from ours, but was written by other code, so that this shows nothing."""
 
     def differences(self) -> Iterator[str]:
         archive = self._archive
@@ -30,8 +35,8 @@ class Verification:
             for name in case.replay.edition.tracks
             if name not in case.tracks
         )
-        derived = set()
-        for name, data in published_files(case, Discrepancies(case)):
+        derived, discrepancies, withheld = set(), Discrepancies(case), withheld_files(case)
+        for name, data in published_files(case, discrepancies):
             derived.add(archive.results / name)
             yield from self._compare(name, data)
         for path in sorted({*archive.results.glob("tracks/*/*"), *archive.results.glob("sets/*/*")} - derived):
@@ -39,7 +44,15 @@ class Verification:
         self.notes.append(
             f"Derived again: {len(derived):,} tables from {sum(1 for _ in case.replay.demand.runs):,} runs."
         )
+        if set(archive.index["withheld"]) != withheld:
+            yield "archive.json withholds other files than the edition's sets do"
+        if archive.index["hardware"] != read_json(archive.results / "summary.json")["hardware"]:
+            yield "archive.json names other hardware than the runs do"
+        with tempfile.TemporaryDirectory(prefix="qbf-gallery-") as folder:
+            discrepancies.write(Path(folder), withheld)
+            yield from self._compare_folder("discrepancies", Path(folder, "discrepancies"))
         yield from self._report()
+        yield from self._tools()
         yield from self._objects(case)
         yield from self._certificates(case)
 
@@ -53,26 +66,55 @@ class Verification:
             was, now = (line[:200].decode(errors="replace") for line in pair)
             yield f"{name}, line {number}:\n    archived: {was}\n    derived:  {now}"
 
+    def _compare_folder(self, name: str, derived: Path, others: Collection[str] = ()) -> Iterator[str]:
+        """The archive may also have the `others`."""
+        archived = self._archive.results / name
+        ours, theirs = (
+            {str(p.relative_to(top)) for p in top.rglob("[!.]*") if p.is_file()} for top in (derived, archived)
+        )
+        for file in sorted(ours):
+            if file not in theirs or not filecmp.cmp(derived / file, archived / file, shallow=False):
+                yield from self._compare(f"{name}/{file}", (derived / file).read_bytes())
+        yield from (f"{name}/{file} does not come from the runs" for file in sorted(theirs - ours - set(others)))
+
     def _report(self) -> Iterator[str]:
-        """Another release may lay the report out differently, so only the one that wrote it can compare it."""
         from qbf_gallery.report.edition import write_edition_report
+        from qbf_gallery.report.site import MANIFEST
 
         archive, pipeline = self._archive, self._archive.data / "pipeline"
-        pairs = [(PACKAGE / name, pipeline / "workflow" / "qbf_gallery" / name) for name in ("analysis", "report")]
-        if any(
-            _sources(ours) != _sources(theirs)
-            for ours, theirs in [*pairs, (RESOURCES / "report", pipeline / "resources" / "report")]
-        ):
-            self.notes.append(
-                f"NOT checked: the report, which qbf-gallery {archive.resolved.version} wrote with other code. "
-                "Rely on the tables in results/tracks, or verify with that release."
-            )
+        if not self._with_report:
+            self.notes.append("NOT checked: the report. Rely on the tables in results/tracks.")
             return
         with tempfile.TemporaryDirectory(prefix="qbf-gallery-") as folder:
-            write_edition_report(archive.results, Path(folder), archive.store.log, drawn=archive.results / "report")
-            for path in sorted(path for path in Path(folder).rglob("*") if path.suffix in _COMPARED):
-                yield from self._compare(f"report/{path.relative_to(folder)}", path.read_bytes())
-        self.notes.append("Derived again: the report's tables and pages, but not its figures.")
+            try:
+                write_edition_report(archive.results, Path(folder), archive.store.log, drawn=archive.results / "report")
+                found = list(self._compare_folder("report", Path(folder), read_json(Path(folder, MANIFEST))["files"]))
+            except FileNotFoundError as error:
+                found = [f"{Path(error.filename).name} is missing from the report"]
+        pairs = [(PACKAGE / name, pipeline / "workflow" / "qbf_gallery" / name) for name in ("analysis", "report")]
+        pairs.append((RESOURCES / "report", pipeline / "resources" / "report"))
+        if found and any(_sources(ours) != _sources(theirs) for ours, theirs in pairs):
+            self.report_differs = True
+        else:
+            yield from found
+            self.notes.append("Derived again: the report's tables and pages, but not its figures.")
+
+    def _tools(self) -> Iterator[str]:
+        archive, altered = self._archive, 0
+        for identity, program in archive.resolved.leaves(archive.resolved.programs).items():
+            entry, manifest = archive.index["tools"][identity], read_manifest(archive.store, program)
+            measured = {digest for _, digest in manifest.get("files", ())}
+            if not measured <= set(entry["files"].values()):
+                yield f"the files of {program.name} are not those of its manifest"
+            altered += len(entry["altered"])
+            for name, digest in entry["files"].items():
+                path = archive.data / "tools" / identity / "files" / name
+                if not (name in entry["altered"] or file_hash(path) == digest if path.exists() else entry["withheld"]):
+                    yield f"{name} of {program.name} is not the file that was measured"
+        if altered:
+            self.notes.append(
+                f"Not compared with their hashes: {altered:,} tools' files in which folders were blanked."
+            )
 
     def _objects(self, case: Case) -> Iterator[str]:
         objects, withheld = self._archive.store.objects, set(self._archive.missing())
@@ -113,9 +155,6 @@ class Verification:
             if (outcome.status, outcome.proves) != ("valid", answer):
                 yield f"{name} does not prove {answer}: {outcome.reason or outcome.status}"
         self.notes.append(f"Validated again: {len(checkable):,} of {len(claimed):,} certificates.")
-
-
-_COMPARED = (".csv", ".tex", ".html", ".js", ".css")
 
 
 def _sources(folder: Path) -> dict[Path, bytes]:

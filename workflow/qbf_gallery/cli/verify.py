@@ -4,12 +4,13 @@ import argparse
 from itertools import islice
 
 from qbf_gallery.cli import _archive, _edition
-from qbf_gallery.errors import GalleryError
+from qbf_gallery.errors import GalleryError, UndecidedError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     _archive.add_archive(parser)
     parser.add_argument("--time", type=_edition.duration, default=3600, metavar="S", help="for each certificate")
+    parser.add_argument("--without-report", action="store_true", help="for an archive of another release")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -17,7 +18,7 @@ def run(args: argparse.Namespace) -> int:
     from qbf_gallery.archive.verifying import Verification
 
     with opened(args.archive, args.supply) as archive:
-        verification = Verification(archive, args.time)
+        verification = Verification(archive, args.time, not args.without_report)
         differences: list[str] = []
         try:
             differences.extend(islice(verification.differences(), 10))
@@ -26,5 +27,11 @@ def run(args: argparse.Namespace) -> int:
     if differences:
         _archive.show(differences)
         raise GalleryError(f"{args.archive} does not verify")
-    _archive.show(["Every checksum is right.", *verification.notes, f"{args.archive} verifies."])
+    _archive.show(["Every checksum is right.", *verification.notes])
+    if verification.report_differs:
+        raise UndecidedError(
+            f"all else holds, but the report differs from ours, and names other code as its writer. Verify it with "
+            f"qbf-gallery {archive.resolved.version}, or leave it out with --without-report."
+        )
+    print(f"{args.archive} verifies.")
     return 0

@@ -80,6 +80,11 @@ class Case:
                 self.evidence.truths[origin_of(member)[0]] = Truth(member["answer"], "generator")
             elif member.get("answer"):
                 labels[origin_of(member)[0]].add(member["answer"])
+        for member in (member for table in self.sets.values() for member in table if "unscrambled" in member):
+            if member["unscrambled"][0] in self.nodes:
+                self.edge_logs[Edge(member["unscrambled"][0], origin_of(member)[0], "scrambling")] = member[
+                    "unscrambled"
+                ][1]
         # Copies of one formula with both labels have none.
         self.evidence.labels = {formula: min(answers) for formula, answers in labels.items() if len(answers) == 1}
         return self.evidence.labels | {formula: truth.answer for formula, truth in self.evidence.truths.items()}
@@ -96,9 +101,12 @@ class Case:
         for run in (*results.runs, *(run for runs in results.earlier.values() for run in runs)):
             if run.record.answer:
                 yield Statement(
-                    Claim(run.member["input"], track, run.solver, run.record.answer), run.record.log, run.call
+                    Claim(run.member["input"], track, run.tool, run.record.answer), run.record.log, run.call
                 )
-        for member, name, passage in results.chains:
+        for member, name, passage in (
+            *results.chains,
+            *(c for chains in results.earlier_chains.values() for c in chains),
+        ):
             self._note_lineage({**member, **passage.descendant(member)})
             if answer := passage.course.answer:
                 call, record = passage.course.links[-1].call, passage.course.links[-1].record

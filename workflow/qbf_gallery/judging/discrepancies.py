@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -71,15 +72,15 @@ class Discrepancies:
             return f"There is no DepQBF. Put `depqbf` on PATH and run the edition again, or {ruling}"
         return f"No certificate came of the budget. Raise `disputes: {{time, memory, formulas}}`, or {ruling}"
 
-    def write(self, results: Path) -> None:
+    def write(self, results: Path, withheld: Collection[str] = ()) -> None:
         wanted = {results / entry["folder"] for entry in self.entries.values()}
         for folder in set((results / "discrepancies").glob("*")) - wanted:
             if folder.is_dir() and not any(folder.glob("shrunk.*")):
                 shutil.rmtree(folder)
         for formula, entry in self.entries.items():
-            self._write_folder(results / entry["folder"], formula, entry)
+            self._write_folder(results / entry["folder"], formula, entry, withheld)
 
-    def _write_folder(self, folder: Path, formula: str, entry: dict[str, Any]) -> None:
+    def _write_folder(self, folder: Path, formula: str, entry: dict[str, Any], withheld: Collection[str]) -> None:
         case, store = self._case, self._case.replay.store
         format = case.nodes[formula].format
         files = {f"formula.{format}": formula}
@@ -109,6 +110,6 @@ class Discrepancies:
             folder / "case.json", {"formula": f"formula.{format}", "truth": entry["truth"], "runs": runs}, indent=1
         )
         for name, digest in files.items():
-            if digest in store.objects and not (folder / name).exists():
+            if digest not in withheld and digest in store.objects and not (folder / name).exists():
                 with replacing(folder / name) as partial:
                     store.objects.copy(digest, partial)

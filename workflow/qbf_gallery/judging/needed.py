@@ -36,5 +36,15 @@ def with_products(files: set[str], records: Iterable[Record]) -> set[str]:
 def needed(case: Case) -> set[str]:
     files = files_of(member for table in case.sets.values() for member in table)
     files |= {run.member["input"] for results in case.tracks.values() for run in results.runs}
-    files |= {formula for lineage in case.contested() for formula in lineage} | set(case.certificates)
+    files |= {formula for lineage in case.contested() for formula in lineage} | (
+        case.certificates.keys() & case.nodes.keys()
+    )
     return with_products(files, (r for r in case.replay.demand.runs if r.made and r.status != "simplified"))
+
+
+def withheld_files(case: Case) -> set[str]:
+    """The needed files that belong to a set which is not redistributable, or were made from such files."""
+    sets = case.replay.edition.sets
+    closed = [name for name in case.sets if not sets[name].redistributable]
+    members = (member for name in closed for member in case.sets[name] if member["included"] or not sets[name].parents)
+    return with_products(files_of(members), case.replay.demand.runs) & needed(case) if closed else set()

@@ -8,7 +8,6 @@ import pandas as pd
 
 from qbf_gallery import tables
 from qbf_gallery.analysis.ranking import ranking
-from qbf_gallery.edition.tracks import TrackDefinition
 from qbf_gallery.judging.case import Case
 from qbf_gallery.judging.discrepancies import Discrepancies
 from qbf_gallery.judging.rows import TrackTables
@@ -31,15 +30,21 @@ def published_files(case: Case, discrepancies: Discrepancies) -> Iterator[tuple[
     for name, results in case.tracks.items():
         track = case.replay.edition.tracks[name]
         frames = TrackTables(name, track, results, case.judgement).all()
-        frames["ranking"] = ranked(frames["runs"], track, described["tools"])
+        frames["ranking"] = ranked(frames["runs"], name, case, described["tools"])
         for table_name, frame in frames.items():
             yield f"tracks/{name}/{table_name}.csv", tables.csv_bytes(frame)
     yield "summary.json", json.dumps(described, indent=1).encode() + b"\n"
 
 
-def ranked(runs: pd.DataFrame, track: TrackDefinition, tools: Mapping[str, dict[str, Any]]) -> pd.DataFrame:
+def ranked(runs: pd.DataFrame, name: str, case: Case, tools: Mapping[str, dict[str, Any]]) -> pd.DataFrame:
+    """A solver's or preprocessor's wrong answer disqualifies every entry that it is part of."""
+    track, out = case.replay.edition.tracks[name], case.judgement.disqualified
     entries = {
-        Column(solver, preprocessor).name: tools[solver] | {"base": tools[solver]["base"] or solver}
+        Column(solver, preprocessor).name: tools[solver]
+        | {
+            "base": tools[solver]["base"] or solver,
+            "disqualified": (name, solver) in out or (name, preprocessor) in out,
+        }
         for solver in track.solvers
         for preprocessor in ("", *track.preprocessors)
     }

@@ -34,6 +34,10 @@ _CERTIFICATE_COLUMNS = [
 class TrackTables:
     def __init__(self, name: str, track: TrackDefinition, results: TrackResults, judgement: Judgement) -> None:
         self._name, self._track, self._results, self._judgement = name, track, results, judgement
+        self._chains = list(results.chains)
+        for place, earlier in results.earlier_chains.items():
+            for chain in (c for c in earlier if self._verdict(c.member, c.name, c.passage.course.answer)[0] == "wrong"):
+                self._chains[place] = chain
 
     def all(self) -> dict[str, pd.DataFrame]:
         """By file name, without the ranking."""
@@ -41,7 +45,7 @@ class TrackTables:
         runs = self._standing_runs()
         tables = {"runs": self._runs(runs)}
         if kind == "preprocessing":
-            tables["chains"] = pd.DataFrame(map(self._chain, results.chains), columns=[*_CHAIN_COLUMNS, *_CHANGES])
+            tables["chains"] = pd.DataFrame(map(self._chain, self._chains), columns=[*_CHAIN_COLUMNS, *_CHANGES])
             tables["calls"] = pd.DataFrame(self._calls(), columns=[*_CALL_COLUMNS, "cause", "log"])
         elif kind == "preprocessor":
             tables["calls"] = pd.DataFrame(self._single_calls(), columns=[*_SINGLE_COLUMNS, "cause", "log"])
@@ -62,17 +66,30 @@ class TrackTables:
         return self._judgement.of(Claim(member["input"], self._name, tool, answer)) if answer else ("", "")
 
     def _standing_runs(self) -> list[Run]:
-        """A wrong answer stands for as long as the build is the same, whatever a rerun says."""
+        """A wrong answer stands for as long as the build is the same, whatever a rerun or another limit gives."""
         if self._track.kind == "preprocessing":
-            chains = self._results.chains
+            chains = self._chains
             # All orders share one limit, which no chain can pass, so that PAR-2 compares like with like.
             calls = self._track.rounds * max(map(len, self._track.all_orders()))
             return [run._replace(call=run.call._replace(time=calls * run.call.time)) for run in map(_as_run, chains)]
         runs = list(self._results.runs)
+        shown = (
+            {(run.solver, run.member["formula"], run.record.log) for run in runs if run.record.answer}
+            if self._results.earlier
+            else set()
+        )
         for place, earlier in self._results.earlier.items():
-            for run in (r for r in earlier if self._verdict(r.member, r.solver, r.record.answer)[0] == "wrong"):
-                runs[place] = run._replace(record=run.record._replace(cause="a wrong answer from before the rerun"))
+            for run in earlier:
+                key = run.solver, run.member["formula"], run.record.log
+                if key not in shown and self._verdict(run.member, run.tool, run.record.answer)[0] == "wrong":
+                    shown.add(key)
+                    runs[place] = run._replace(
+                        record=run.record._replace(cause="a wrong answer of another measurement")
+                    )
         return runs
+
+    def _claimant(self, run: Run) -> str:
+        return run.solver if self._track.kind == "preprocessing" else run.tool
 
     def _runs(self, runs: list[Run]) -> pd.DataFrame:
         def row(run: Run) -> tuple[Any, ...]:
@@ -80,7 +97,7 @@ class TrackTables:
             measures = (None,) * 3 if record.status == "skipped" else (record.wall_s, record.cpu_s, record.memory_mib)
             return (
                 *(member["formula"], member["family"], solver, call.repetition, record.status, record.answer),
-                *self._verdict(member, solver, record.answer),
+                *self._verdict(member, self._claimant(run), record.answer),
                 *(*measures, record.exit_code, record.cause, call.time, call.memory, conversion_s),
                 *(record.remeasured, record.cpu_model, record.log),
             )
@@ -88,7 +105,7 @@ class TrackTables:
         frame = pd.DataFrame(map(row, runs), columns=RUN_COLUMNS)
         frame = frame.astype(dict.fromkeys(("wall_s", "cpu_s", "memory_mib", "exit_code", "conversion_s"), float))
         if any("origin" in run.member for run in runs):
-            frame["broken"] = [self._broken(run.member, run.solver, run.record.answer) for run in runs]
+            frame["broken"] = [self._broken(run.member, self._claimant(run), run.record.answer) for run in runs]
         return frame
 
     def _broken(self, member: Formula, tool: str, answer: str) -> bool:
@@ -113,15 +130,15 @@ class TrackTables:
         )
 
     def _calls(self) -> Iterator[tuple[Any, ...]]:
-        for member, order, passage in self._results.chains:
+        for member, order, passage in self._chains:
             for turn, step, call, record, after in passage.course.links:
                 sizes = [None if record.answer else after[size] for size in SIZES]
                 place = member["formula"], member["family"], order, turn, step, call.program.name
                 yield *place, record.status, record.answer, record.wall_s, *sizes, record.cause, record.log
 
     def _single_calls(self) -> Iterator[tuple[Any, ...]]:
-        records = [chain.passage.course.links[0].record for chain in self._results.chains]
-        pairs = list(zip(self._results.chains, records, strict=True))
+        records = [chain.passage.course.links[0].record for chain in self._chains]
+        pairs = list(zip(self._chains, records, strict=True))
         removed = {chain.member["formula"] for chain, record in pairs if record.status in FAILED}
         for chain, record in pairs:
             member, tool, passage = chain
@@ -134,7 +151,7 @@ class TrackTables:
     def _with_columns(self, frame: pd.DataFrame, runs: list[Run]) -> pd.DataFrame:
         track = self._track
         columns = {c.name: c for s in track.solvers for c in (Column(s, p) for p in ("", *track.preprocessors))}
-        seconds = {(chain.member["formula"], chain.name): chain.passage.wall_s for chain in self._results.chains}
+        seconds = {(chain.member["formula"], chain.name): chain.passage.wall_s for chain in self._chains}
         frame["base_solver"] = [columns[run.solver].solver for run in runs]
         frame["preprocessor"] = [columns[run.solver].preprocessor for run in runs]
         frame["by_preprocessor"] = [run.call.program.kind == "preprocessor" for run in runs]

@@ -7,20 +7,22 @@ from qbf_gallery.judging.case import Case
 from qbf_gallery.measuring.demand import Demand, Tally
 from qbf_gallery.running.programs import certification
 from qbf_gallery.running.store import Call
-from qbf_gallery.tracks.replay import LEAST_TO_CERTIFY
+from qbf_gallery.tracks.replay import LEAST_CERTIFY_MIB
 
 _TRACE_MIB = 4096
 
 
-def settle(case: Case) -> Demand:
+def settle(case: Case, most_seconds: float) -> Demand:
+    """Solving and certifying one formula must fit into `most_seconds` together."""
     replay = case.replay
     demand, settler, budget = Demand(replay.demand.runs), replay.resolved.settler, replay.edition.disputes
     if settler is None:
         return demand
     limits = [pair for name in case.tracks for pair in replay.edition.tracks[name].settings(replay.edition.limits)]
-    longest, largest = map(max, zip((1.0, LEAST_TO_CERTIFY[1]), *limits, strict=True))
+    longest, largest = map(max, zip((1.0, LEAST_CERTIFY_MIB), *limits, strict=True))
     seconds, memory = budget.time or min(10 * longest, max(longest, 900)), budget.memory or int(largest)
-    program = certification([settler], "trace", max(seconds, LEAST_TO_CERTIFY[0]), memory, _TRACE_MIB, False)
+    seconds, checking = min(seconds, most_seconds / 2), min(max(seconds, 60), most_seconds / 2)
+    program = certification([settler], "trace", checking, memory, min(_TRACE_MIB, replay.edition.scratch), False)
     for formula in (formula for lineage in _in_turn(case)[: budget.formulas] for formula in lineage):
         node = case.nodes[formula]
         if formula in case.certificates or not program.format_for(node.format) or formula not in replay.store.objects:

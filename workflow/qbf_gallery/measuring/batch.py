@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+from qbf_gallery.errors import GalleryError
 from qbf_gallery.measuring import state
 from qbf_gallery.measuring.runner import KILLED_ITS_JOB, Runner
 from qbf_gallery.measuring.tasks import Batch, Task, longest
 from qbf_gallery.measuring.workbench import Result, Workbench
 from qbf_gallery.preprocessing.chain import Chain, follow
 from qbf_gallery.running import machine
+from qbf_gallery.running.outcomes import NotStarted
 from qbf_gallery.running.store import Call, Journal, Record, Store
 from qbf_gallery.running.supervision import Supervisor
 
@@ -64,11 +66,15 @@ class _Worker:
         self._file = file
         self._strikes = Counter(self._batch.strikes) + Counter(call for _, call in self._state.deaths)
         suspects = set() if self._batch.strikes else {task for task, _ in self._state.deaths}
+        failure = None
         try:
             for task, expected in zip(self._batch.tasks, self._batch.expected, strict=True):
                 self._task = task.claims()[0]
                 if self._task not in suspects:
-                    self._do(task)
+                    try:
+                        self._do(task)
+                    except NotStarted as error:
+                        failure = error
                 self._state.done += 1
                 self._state.done_expected += expected
         except _OutOfTime:
@@ -78,10 +84,10 @@ class _Worker:
             if self._last and self._last.status in ("error", "unknown") and time.time() - self._last.at < 2:
                 self._journal.retract(self._last)
             raise
-        except BaseException:
+        finally:  # only a job that dies without a word leaves its call in flight
             self._land()
-            raise
-        self._land()
+        if failure:
+            raise failure
 
     def _land(self) -> None:
         self._state.flying = []
@@ -113,11 +119,13 @@ class _Worker:
         if record := self._runs.find(call):
             return record
         if self._strikes and self._strikes[call.key()] >= STRIKES:
+            if call.program.kind == "converter":
+                raise GalleryError(f"converting the stored formula {call.input} keeps killing its job; leave it out")
             return self._record(
                 call, Result("error", cause=KILLED_ITS_JOB, log=f"[{KILLED_ITS_JOB}]\n".encode()), False
             )
         result = self._measure(call)
-        kept_waiting = result.status == "timeout" and result.waited_s > max(0.1 * result.wall_s, 0.05)
+        kept_waiting = result.waited_s > max(0.1 * result.wall_s, 0.05)
         if again := kept_waiting and (self._last is not None or self._fits(call)):
             result = self._measure(call)
         return self._record(call, result, again)

@@ -59,7 +59,6 @@ class Certification:
             result = result._replace(status="unknown", answer="", cause=f"its {mode} is larger than {quota:,} MiB")
         if result.status != "solved":
             return result
-        self._bench.starter.check_disk(outcome.measurement)
         self._answer = result.answer
         if not proof:
             attempts: list[dict[str, Any]] = []
@@ -93,9 +92,10 @@ class Certification:
         seen = outcome.measurement
         lines = [line for line in seen.stdout.splitlines() if line.startswith(b"{") and line.endswith(b"}")]
         said = json.loads(lines[-1]) if lines and not seen.stopped else {}
-        attempt = {"certifier": certifier, "certify_s": spent + seen.wall_s, "reason": said.get("reason", "")}
+        reason = self._bench.starter.censor(self._call.program.parts[0])(said.get("reason", "").encode())
+        attempt = {"certifier": certifier, "certify_s": spent + seen.wall_s, "reason": reason.decode(errors="replace")}
         attempt |= {name: said.get(name) for name in _SIZES} | {"extracted": said.get("stage") == "validation"}
-        if said.get("status") == "valid" and seen.exit_code == 0 and certificate:
+        if said.get("status") == "valid" and said["proves"] in ("sat", "unsat") and seen.exit_code == 0 and certificate:
             attempt |= {"extracted": True, "proves": said["proves"], "certified": said["proves"] == self._answer}
             attempt["certificate"] = self._bench.objects.put_file(certificate)
             attempt["certificate_bytes"] = certificate.stat().st_size

@@ -11,9 +11,6 @@ from qbf_gallery.preprocessing.chain import Chain, Course, Facts, follow
 from qbf_gallery.running.programs import Program, converter
 from qbf_gallery.running.store import Call, Record, Runs
 
-# Conversions run in our own process, and these figures only size their jobs.
-_CONVERSION_LIMITS = 60.0, 4096
-
 
 @dataclass
 class Tally:
@@ -107,4 +104,6 @@ class Demand:
 
 
 def conversion(facts: Facts, program: Program) -> Call:
-    return Call(program, facts["input"], facts["format"], *_CONVERSION_LIMITS)
+    """Conversions run in our own process, so these limits only size their jobs."""
+    steps = facts.get("literals", 0) // 10_000_000 + 1
+    return Call(program, facts["input"], facts["format"], 60.0 * steps, 2048 * (steps + 1))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from qbf_gallery.errors import InputError
 from qbf_gallery.measuring.demand import Demand, Prepared, Tally
 from qbf_gallery.measuring.tasks import longest
-from qbf_gallery.preprocessing.chain import Chain, Course
+from qbf_gallery.preprocessing.chain import Chain, Course, follow
 from qbf_gallery.running.objects import Objects
 from qbf_gallery.running.programs import Program
 from qbf_gallery.running.store import Call, Record
@@ -22,6 +22,11 @@ class Run(NamedTuple):
     record: Record
     """With the conversion's time added."""
     conversion_s: float | None = None
+
+    @property
+    def tool(self) -> str:
+        """Who gave the answer. An entry such as `caqe after bloqqer` has two that can."""
+        return self.call.program.name
 
 
 class Passage(NamedTuple):
@@ -89,12 +94,26 @@ class Asker:
         return record and Run(member, solver, call, record)
 
     def earlier(self, run: Run) -> list[Run]:
-        """The same build's other answers in this track's earlier measurements."""
-        if not self._reruns:
-            return []
-        calls = [run.call._replace(generation=number) for number in self.generations(run.solver)[:-1]]
-        records = filter(None, map(self.demand.runs.find, calls))
-        return [run._replace(record=record) for record in records if record.answer not in ("", run.record.answer)]
+        """The same build's other answers on this formula: before a rerun, or under other limits."""
+        records = self.demand.runs.by_pair.get((run.call.program.identity, run.call.input), ())
+        return [
+            run._replace(record=record)
+            for record in records
+            if record.answer not in ("", run.record.answer) and record.generation in self.generations(run.tool)
+        ]
+
+    def earlier_passages(self, passage: Passage) -> list[Passage]:
+        """The same chain's other answers before each rerun."""
+        found = []
+        for limit in (rerun["generation"] for rerun in self._reruns):
+            steps = tuple(
+                step._replace(generation=max(own for own in self.generations(step.program.name) if own < limit))
+                for step in passage.chain.steps
+            )
+            course = follow(passage.chain._replace(steps=steps), self.demand.runs.find)
+            if course.answer not in ("", passage.course.answer):
+                found.append(passage._replace(course=course))
+        return found
 
     def preprocess(
         self, tools: Sequence[str], rounds: int, member: Formula, seconds: float, memory: int, keep: bool = False
@@ -104,6 +123,8 @@ class Asker:
         if prepared is None:
             self.tally.add(rounds * len(tools), rounds * len(tools) * seconds, bound=True)
             return None
+        if prepared.conversion and prepared.failed:
+            raise InputError(f"{member['formula']}: {prepared.conversion.cause}; leave it out with `filter`")
         steps = tuple(Call(self.program(t), "", "", seconds, memory, 1, self.generations(t)[-1]) for t in tools)
         format = prepared.facts["format"]
         for program in (step.program for step in steps if format not in step.program.formats):

@@ -11,6 +11,7 @@ from qbf_gallery.files import file_hash, read_json, write_json
 from qbf_gallery.measuring.single import trier
 from qbf_gallery.measuring.trial import samples_for, try_out
 from qbf_gallery.running import environments
+from qbf_gallery.running.dependencies import is_code
 from qbf_gallery.running.programs import Program
 from qbf_gallery.running.store import Store
 
@@ -52,15 +53,19 @@ def write_manifest(resolved: Resolved, store: Store, identity: str) -> None:
         if leaf.identity == identity
     )
     prefix = program.variables.get("CONDA_PREFIX") if program.environment else None
-    own = {n: v for n, v in os.environ.items() if prefix and prefix in v and n != "PATH" and not n.startswith("CONDA")}
+    own = _set_by_activation(prefix) if prefix else {}
+
+    def as_it_is() -> Program:
+        return resolved.found_again(store, [use]).programs[use].leaves()[place]
+
+    before = as_it_is().files
     trial = _trial(dataclasses.replace(program, files={}, variables=own | program.variables))
 
-    now = resolved.found_again(store, [use]).programs[use].leaves()[place]
-    if written := [name for name, digest in now.files.items() if program.files.get(name) != digest]:
-        for name in (name for name in written if os.access(name, os.X_OK)):
+    if written := [name for name, digest in as_it_is().files.items() if before.get(name) != digest]:
+        for name in (name for name in written if is_code(Path(name))):
             raise GalleryError(f"tool {program.name}: {name} changed while it was tried; run the edition again")
         store.add_note("written", [os.path.relpath(name, resolved.folder) for name in written])
-        program = resolved.found_again(store, [use]).programs[use].leaves()[place]
+        program = as_it_is()
 
     packages = map(read_json, sorted(Path(prefix, "conda-meta").glob("*.json"))) if prefix else ()
     manifest = {
@@ -73,6 +78,15 @@ def write_manifest(resolved: Resolved, store: Store, identity: str) -> None:
         "trial": trial,
     }
     write_json(_path(store, program), manifest, indent=1)
+
+
+def _set_by_activation(prefix: str) -> dict[str, str]:
+    """Of a search path, only the environment's own part is kept."""
+    return {
+        name: ":".join(part for part in value.split(":") if prefix in part or not part.startswith("/"))
+        for name, value in os.environ.items()
+        if prefix in value and name != "PATH" and not name.startswith("CONDA")
+    }
 
 
 def _trial(program: Program) -> dict[str, str]:

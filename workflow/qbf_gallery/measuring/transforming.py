@@ -37,8 +37,6 @@ class Transformer:
         self, program: Program, formula: str | bytes, format: str, seconds: float, memory: int
     ) -> tuple[Result, bytes]:
         outcome = self._bench.start(program, formula, format, seconds, memory, makes="output")
-        if outcome.status == "unknown":
-            self._bench.starter.check_disk(outcome.measurement)
         output = self._bench.made("output") if outcome.status in ("unknown", "solved") else None
         return Result.of(outcome), output.read_bytes() if output else b""
 

@@ -44,6 +44,6 @@ def _standings(replay: Replay) -> Iterator[str]:
     for name, results in case.tracks.items():
         if results.runs or results.chains:
             track = replay.edition.tracks[name]
-            ranking = ranked(TrackTables(name, track, results, case.judgement).runs(), track, tools(case))
+            ranking = ranked(TrackTables(name, track, results, case.judgement).runs(), name, case, tools(case))
             title = f"Track {name}" + ("" if results.complete else ", so far: solvers have met different formulas")
             yield ranking_text(title, csv.DictReader(io.StringIO(tables.csv_bytes(ranking).decode())))

@@ -58,7 +58,7 @@ def _missing(session: Session, replay: Replay) -> list[Task]:
         ruled(ruling, sets, complete=all(name in sets for name in edition.sets))
     if tasks := replay.demand.tasks():
         return tasks
-    tasks, settler = settle(Case(replay)).tasks(), replay.resolved.settler
+    tasks, settler = settle(Case(replay), Site(**session.settings["site"]).capacity).tasks(), replay.resolved.settler
     try:
         environments.build([Path(settler.environment)] if tasks and settler and settler.environment else [])
     except GalleryError as error:

@@ -87,6 +87,7 @@ class Site:
                 yield {"block": block, "path": path, "size": self._figure(path, block)}
 
     def _figure(self, path: str, figure: Figure) -> list[int]:
+        self.written.update([f"{path}.pdf", f"{path}.svg"])
         svg = (self._drawn / f"{path}.svg").read_bytes() if self._drawn else self._draw(path, figure)
         points = re.findall(rb'(?:width|height)="([\d.]+)pt"', svg)[:2]
         return [round(float(length) * PIXELS_PER_POINT) for length in points]
@@ -100,7 +101,6 @@ class Site:
             svg, pdf = saving.render(figure, key)
             self.write(names[0], pdf)
             self.write(names[1], svg)
-        self.written.update(names)
         return svg
 
     def _remove_stale(self) -> None:

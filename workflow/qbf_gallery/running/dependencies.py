@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from qbf_gallery.errors import InputError
@@ -16,7 +16,8 @@ MOST_FILES = 20_000
 _SCRIPT_BYTES = 4 << 20
 _SYSTEM = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/lib", "/usr/lib", "/etc/", "/dev/", "/proc/", "/sys/")
 _RUNTIME = re.compile(
-    r"(ba|da|z|k)?sh|env|nice|timeout|(python|pypy)[\d.]*|perl|ruby|java|node|apptainer|singularity|podman|docker"
+    r"(ba|da|z|k)?sh|env|nice|ionice|timeout|time|taskset|numactl|stdbuf|prlimit|"
+    r"(python|pypy)[\d.]*|perl|ruby|java|node|apptainer|singularity|podman|docker"
 )
 _CODE = (".py", ".sh", ".pl", ".rb", ".js", ".jar", ".class", ".so", ".sif")
 _COMMENT = re.compile(r"^[ \t]*#(?!!).*$", re.MULTILINE)
@@ -33,10 +34,12 @@ def is_runtime(path: Path) -> bool:
     return bool(_RUNTIME.fullmatch(path.name))
 
 
-def dependencies(starts: Iterable[Path], inline: Iterable[str], folder: Path, written: set[str]) -> list[Path]:
+def dependencies(
+    starts: Iterable[Path], inline: Iterable[str], folder: Path, written: set[str], variables: Mapping[str, str]
+) -> list[Path]:
     """`starts` are named by the command, `inline` are scripts inside it, and `written` are known to be outputs."""
     found: dict[Path, None] = {}
-    pending = [*starts, *(path for text in inline for path in _named_by_script(text, folder))]
+    pending = [*starts, *(path for text in inline for path in _named_by_script(text, folder, variables))]
     while pending:
         path = Path(os.path.normpath(pending.pop()))
         if path in found or str(path) in written:
@@ -45,7 +48,7 @@ def dependencies(starts: Iterable[Path], inline: Iterable[str], folder: Path, wr
             pending.extend(p for p in path.iterdir() if _belongs(p) and not (p.is_symlink() and p.is_dir()))
         elif path.is_file():
             found[path] = None
-            pending.extend(_named_by(path))
+            pending.extend(_named_by(path, variables))
         if len(found) > MOST_FILES:
             raise InputError(f"{path.parent}: a tool may have at most {MOST_FILES:,} files; give it its own folder")
     return sorted(found)
@@ -55,18 +58,18 @@ def _belongs(path: Path) -> bool:
     return not path.name.startswith(".") and path.name != "__pycache__" and path.suffix != ".log"
 
 
-def _is_code(path: Path) -> bool:
+def is_code(path: Path) -> bool:
     return path.is_file() and (os.access(path, os.X_OK) or any(suffix in _CODE for suffix in path.suffixes))
 
 
-def _named_by(path: Path) -> Iterator[Path]:
-    if not _is_code(path) or str(path).startswith(_SYSTEM):
+def _named_by(path: Path, variables: Mapping[str, str]) -> Iterator[Path]:
+    if not is_code(path) or str(path).startswith(_SYSTEM):
         return
     with path.open("rb") as file:
         head = file.read(_SCRIPT_BYTES)
         if b"\0" not in head:
             for home in {path.parent, path.resolve().parent}:
-                yield from _named_by_script(head.decode(errors="replace"), home)
+                yield from _named_by_script(head.decode(errors="replace"), home, variables)
         elif head.startswith(b"\x7fELF"):
             words = {word.decode() for word in _IN_BINARY.findall(head + file.read(16 * _SCRIPT_BYTES))}
             yield from _named_by_binary(words, path.resolve().parent)
@@ -78,7 +81,7 @@ def _named_by_binary(words: set[str], home: Path) -> Iterator[Path]:
     for word in (word for word in words if "/" in word):
         place = home / word.replace("$ORIGIN", ".")
         for path in (place, home / word.lstrip("/")):
-            if _is_code(path) and not is_runtime(path) and not str(path).startswith(_SYSTEM):
+            if is_code(path) and not is_runtime(path) and not str(path).startswith(_SYSTEM):
                 yield path
     folders = [home, home / "lib", home.parent / "lib"]
     folders += [home / word.replace("$ORIGIN", ".") for word in words if word.startswith("$ORIGIN")]
@@ -87,8 +90,8 @@ def _named_by_binary(words: set[str], home: Path) -> Iterator[Path]:
     )
 
 
-def _named_by_script(text: str, home: Path) -> Iterator[Path]:
-    text = _COMMENT.sub("", text)
+def _named_by_script(text: str, home: Path, variables: Mapping[str, str]) -> Iterator[Path]:
+    text = re.sub(r"\$\{?(\w+)\}?", lambda match: variables.get(match[1], match[0]), _COMMENT.sub("", text))
     modules = [name.replace(".", "/") for line in _IMPORT.findall(text) for name in re.findall(r"[\w.]+", line)]
     # A variable stands for any text, so "$HERE/bin/$NAME" names all of bin.
     text = _VARIABLE.sub("*", _WRITTEN.sub(" ", text))
@@ -102,16 +105,20 @@ def _named_by_script(text: str, home: Path) -> Iterator[Path]:
                 if path.is_dir():
                     if path not in folders and len(folders) < 50 and (word.strip("./") or folder == home):
                         folders.append(path)
-                elif _is_code(path) or (path.is_relative_to(home) and _belongs(path)):
+                elif is_code(path) or (path.is_relative_to(home) and _belongs(path)):
                     yield path
         for module in (module.strip("/") for module in modules if module.strip("/")):
             yield from (p for p in (folder / f"{module}.py", folder / module / "__init__.py") if os.path.isfile(p))
-    on_path = [] if modules else [shutil.which(word) for word in words if "/" not in word]
+    # In Python, only a quoted word can be a command.
+    commands = {word for pair in _QUOTED.findall(text) for word in "".join(pair).split()[:1]} if modules else words
+    on_path = [
+        shutil.which(word, path=variables.get("PATH")) for word in commands if "/" not in word and len(word) < 200
+    ]
     executed = [shutil.which(word) for word in re.findall(r"\bexec\s+([\w./+-]+)", text)]
     for name in (*(word for word in words if word.startswith("/")), *filter(None, on_path)):
         outside = not name.startswith((*_SYSTEM, f"{sys.prefix}/bin/")) and "/shims/" not in name
         path = Path(name)
-        if outside and os.path.isfile(name) and _is_code(path) and not is_runtime(path):
+        if outside and os.path.isfile(name) and is_code(path) and not is_runtime(path):
             yield path
     yield from (Path(name) for name in executed if name and not is_runtime(Path(name)))
 
@@ -122,4 +129,4 @@ def _matches(folder: Path, word: str) -> list[Path]:
         return [path] if os.path.exists(path) and not str(path).startswith(_SYSTEM) and len(path.parts) > 2 else []
     if not re.search(r"\w", word.partition("*")[0]):
         return []
-    return [path for path in folder.glob(re.sub(r"\*+", "*", word)) if _is_code(path)]
+    return [path for path in folder.glob(re.sub(r"\*+", "*", word)) if is_code(path)]

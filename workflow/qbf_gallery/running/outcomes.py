@@ -39,6 +39,10 @@ class Interrupted(GalleryError):
         self.outcome = outcome
 
 
+class NotStarted(GalleryError):
+    """A wrapper could not start its program. Other runs may still work."""
+
+
 class Starter:
     def __init__(self, supervisor: Supervisor, quota_mib: int) -> None:
         self.supervisor = supervisor
@@ -77,38 +81,45 @@ class Starter:
                 f"less than its limit of {memory_mib:,} MiB. Lower the limit, or use a larger machine."
             )
         status, answer, cause = _read(program, measured, quota_mib, bool(stdout))
-        if status == "error" and measured.stopped != "quota":
-            self._blame_surroundings(program, measured)
-        if (censor := self._censors.get(program.identity)) is None:
-            censor = self._censors[program.identity] = Censor(program, self.supervisor.folder)
-        measured = measured._replace(stdout=censor(measured.stdout), stderr=censor(measured.stderr))
+        if measured.stopped != "quota":
+            self._check_disk(measured)
+        if status == "error":
+            _check_start(program, measured)
+        censor = self.censor(program)
         shown = shlex.join([os.path.basename(argv[0]), *(os.fsdecode(censor(os.fsencode(word))) for word in argv[1:])])
         shown += (f" < {stdin}" if stdin else "") + (f" > {stdout}" if stdout else "")
-        log = b"$ " + os.fsencode(shown) + b"\n" + _ended(measured.stdout)
-        log += b"[standard error]\n" + _ended(measured.stderr) if measured.stderr else b""
+        log = b"$ " + os.fsencode(shown) + b"\n" + _ended(censor(measured.stdout))
+        log += b"[standard error]\n" + _ended(censor(measured.stderr)) if measured.stderr else b""
         outcome = Outcome(status, answer, cause, measured, log + f"[{answer or cause or status}]\n".encode())
         if measured.exit_code in _KILLED and status == "error":
             time.sleep(0.5)  # if the whole job is being ended, our own signal comes now
             raise Interrupted(outcome)
         return outcome
 
-    def check_disk(self, measured: Measurement) -> None:
-        """A run that failed for want of disk space is not the tool's failure."""
+    def censor(self, program: Program) -> Censor:
+        if program.identity not in self._censors:
+            self._censors[program.identity] = Censor(program, self.supervisor.folder)
+        return self._censors[program.identity]
+
+    def _check_disk(self, measured: Measurement) -> None:
+        """Whatever a run has made of a full disk, it is not the tool's result."""
         disk = os.statvfs(self.supervisor.folder.parent)
         said = re.search(rb"Disk quota exceeded|No space left on device", measured.stderr)
         if said or disk.f_bavail * disk.f_frsize < 1 << 20:
-            raise GalleryError(f"the disk of {self.supervisor.folder.parent.parent} is full; free it, or set TMPDIR")
-
-    def _blame_surroundings(self, program: Program, measured: Measurement) -> None:
-        self.check_disk(measured)
-        if measured.exit_code in (126, 127) and re.search(
-            rb"not found|No such file|Permission denied|cannot execute|shared libraries", measured.stderr
-        ):
-            said = measured.stderr.decode(errors="replace").strip().splitlines()[-1]
             raise GalleryError(
-                f"tool {program.name} could not start its program: {said}. A run starts in an empty folder, so a "
-                'script finds its own files with "$(dirname "$0")".'
+                f"the disk of {self.supervisor.folder.parent.parent} is full. Free it, set TMPDIR, or set "
+                "the edition's `scratch` (and any `trace_limit`) below what it has free."
             )
+
+
+def _check_start(program: Program, measured: Measurement) -> None:
+    missing = rb"not found|No such file|Permission denied|cannot execute|shared libraries"
+    if measured.exit_code in (126, 127) and re.search(missing, measured.stderr):
+        said = measured.stderr.decode(errors="replace").strip().splitlines()[-1]
+        raise NotStarted(
+            f"tool {program.name} could not start its program: {said}. A run starts in an empty folder, so a "
+            'script finds its own files with "$(dirname "$0")".'
+        )
 
 
 _KILLED = {code for number in _FROM_OUTSIDE for code in (-number, 128 + number)}

@@ -10,7 +10,7 @@ from pathlib import Path
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import file_hash, fingerprint
 from qbf_gallery.running import environments
-from qbf_gallery.running.dependencies import dependencies, is_runtime
+from qbf_gallery.running.dependencies import dependencies, is_code, is_runtime
 from qbf_gallery.running.programs import Program
 from qbf_gallery.running.tools import Tool
 
@@ -41,8 +41,14 @@ class Resolver:
         arguments = [self._argument(word) for word in (*rest[:lead], *tool.args, *rest[lead:])]
         starts = [executable] if own and not is_runtime(executable) else []
         starts += [path for _, path in arguments if path and path.is_file()]
+        named = [path for _, path in arguments if path and path.is_dir() and not self._folder.is_relative_to(path)]
+        starts += [path for folder in named for path in sorted(folder.rglob("*")) if is_code(path)]
+        starts += [Path(value) for value in tool.variables.values() if os.path.isabs(value) and is_code(Path(value))]
+        if is_runtime(executable):  # as in `timeout 10 solver`
+            launched = (shutil.which(word) for word, path in arguments if not path and "/" not in word)
+            starts += [Path(file) for file in launched if file and not is_runtime(Path(file))]
         inline = [word for word, path in arguments if not path and " " in word]
-        found = dependencies([*starts, *extra], inline, self._folder, self._written)
+        found = dependencies([*starts, *extra], inline, self._folder, self._written, tool.variables)
         files = {str(path): self._hash(path) for path in found}
         lines = tool.lines.model_dump() if tool.lines else {}
         argv = [str(executable), *(word + str(path or "") for word, path in arguments)]

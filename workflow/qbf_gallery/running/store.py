@@ -106,6 +106,8 @@ class Runs:
     def find(self, call: Call) -> Record | None:
         """The earliest record that answers the call, so that later runs never change a result."""
         for record in self.by_pair.get((call.program.identity, call.input), ()):
+            if call.program.kind == "converter":
+                return record
             if record[3:6] == call[4:] and (record.time == call.time or not call.program.told):
                 seen = record.under(call.time)
                 if seen:

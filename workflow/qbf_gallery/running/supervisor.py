@@ -217,10 +217,11 @@ class Run:
         for descriptor in (0, wakeup, *streams):
             events.register(descriptor, select.POLLIN)
         limit = self.request["time"]
-        next_sample, stopped, waited = 0.005, "", 0.0
+        next_sample, stopped, waited, suspended, elapsed = 0.005, "", 0.0, 0.0, 0.0
         try:
             while self.status is None and not stopped:
-                elapsed = time.monotonic() - self.began
+                before, elapsed = elapsed, time.monotonic() - self.began
+                suspended += elapsed - before if elapsed - before > 1 else 0  # a turn of this loop takes milliseconds
                 if elapsed >= limit:
                     stopped, waited = "timeout", self.waited()
                 elif elapsed >= next_sample:
@@ -238,6 +239,7 @@ class Run:
                         else:
                             events.unregister(descriptor)
             self.end = self.end or time.monotonic()
+            suspended += self.end - self.began - elapsed if self.end - self.began - elapsed > 1 else 0
         finally:
             self.kill()
         for descriptor, stream in streams.items():
@@ -257,7 +259,7 @@ class Run:
             "wall_s": wall,
             "cpu_s": cpu,
             "memory_mib": self.peak / MIB,
-            "waited_s": max(0.0, min(waited, wall - cpu)),
+            "waited_s": max(0.0, min(waited + suspended, wall - cpu)),
             "stdout": self.out.text(),
             "stderr": self.err.text(),
             "lines": self.out.lines,

@@ -12,7 +12,7 @@ from qbf_gallery.measuring.entries import Asker
 from qbf_gallery.running.programs import converter
 from qbf_gallery.running.store import Store
 from qbf_gallery.sets import operations, timed
-from qbf_gallery.sets.members import Member, included
+from qbf_gallery.sets.members import Member, dropped, included
 
 
 def listing_path(store: Store, resolved: Resolved, name: str) -> Path:
@@ -130,9 +130,15 @@ class Sets:
                 record = records[member["formula"]]
                 if record is None:
                     return None
-                made = record.made or {}
+                if not (made := record.made):
+                    scrambled.append(dropped(member, record.cause))
+                    continue
                 step = ["scrambling", made["input"], made["format"], record.log]
-                path = {"path": [*member["path"], step]} if "origin" in member else {}
+                path = (
+                    {"path": [*member["path"], step]}
+                    if "origin" in member
+                    else {"unscrambled": [member["input"], record.log]}
+                )
                 member = {**member, **made, **path, "content": made["input"], "derived": "scrambled"}
             scrambled.append(member)
         return scrambled

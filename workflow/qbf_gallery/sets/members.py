@@ -16,7 +16,17 @@ COLUMNS = [
     *("author", "licence", "input"),
 ]
 # `origin` is the stored formula that the known answer is about, and `path` leads from there to `input`.
-_INTERNAL = {"clause_set", "content", "literals", "origin", "origin_format", "path", "recipe", "solved_by"}
+_INTERNAL = {
+    "clause_set",
+    "content",
+    "literals",
+    "origin",
+    "origin_format",
+    "path",
+    "recipe",
+    "solved_by",
+    "unscrambled",
+}
 
 
 def included(table: list[Member]) -> list[Member]:

@@ -18,7 +18,7 @@ def orders(members: Sequence[Formula], track: TrackDefinition, outer: Limits, as
     for member in members:
         for order in tools:
             if passage := asker.preprocess(tools[order], track.rounds, member, *limits):
-                results.chains.append(ChainRun(member, order, passage))
+                results.add_chain(ChainRun(member, order, passage), asker.earlier_passages(passage))
             else:
                 results.complete = False
     return results
@@ -38,7 +38,8 @@ def before_solvers(
             asker.tally.add(each * len(trials), each * sum(trial[0] for trial in trials), bound=True)
             results.complete = False
             continue
-        results.chains += chains
+        for chain in chains:
+            results.add_chain(chain, asker.earlier_passages(chain.passage))
         if not any(chain.passage.course.links[0].record.status in FAILED for chain in chains):
             for trial in trials:
                 for solver in track.solvers:

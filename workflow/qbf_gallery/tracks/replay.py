@@ -16,8 +16,9 @@ from qbf_gallery.sets.deriving import Sets
 from qbf_gallery.tracks import preprocessing, solving
 from qbf_gallery.tracks.results import TrackResults
 
-# Unless the edition says otherwise, our checker gets at least this, however tight the solvers' limits are.
-LEAST_TO_CERTIFY = 60.0, 2048
+# For our checker, unless the edition says otherwise. The time does not follow the solvers' limit, since it is part of a
+# certification's identity.
+CERTIFY_SECONDS, LEAST_CERTIFY_MIB = 600.0, 2048
 
 
 class Replay:
@@ -95,7 +96,6 @@ class Replay:
         mode = self.edition.proof_command(solver)
         others = {"trace": track.certifiers, "partial": [track.checker]}.get(mode, [])
         parts = [self.resolved.program(solver, mode), *map(self.resolved.program, others)]
-        solving_limits = track.settings(self.edition.limits)[0]
-        seconds = track.certify.time or max(solving_limits[0], LEAST_TO_CERTIFY[0])
-        memory = track.certify.memory or max(solving_limits[1], LEAST_TO_CERTIFY[1])
+        seconds = track.certify.time or CERTIFY_SECONDS
+        memory = track.certify.memory or max(track.settings(self.edition.limits)[0][1], LEAST_CERTIFY_MIB)
         return certification(parts, mode, seconds, memory, track.trace_limit, track.keep_traces)

@@ -29,8 +29,9 @@ class TrackResults:
     complete: bool = True
     runs: list[Run] = field(default_factory=list)
     earlier: dict[int, list[Run]] = field(default_factory=dict)
-    """By place in `runs`: other answers of the same build that a rerun has replaced."""
+    """By place in `runs`: other answers of the same build."""
     chains: list[ChainRun] = field(default_factory=list)
+    earlier_chains: dict[int, list[ChainRun]] = field(default_factory=dict)
     presolved: list[Formula] = field(default_factory=list)
     """The formulas that the set's own preprocessing has solved."""
 
@@ -41,3 +42,8 @@ class TrackResults:
         if earlier:
             self.earlier[len(self.runs)] = earlier
         self.runs.append(run)
+
+    def add_chain(self, chain: ChainRun, earlier: list[Passage]) -> None:
+        if earlier:
+            self.earlier_chains[len(self.chains)] = [chain._replace(passage=passage) for passage in earlier]
+        self.chains.append(chain)
