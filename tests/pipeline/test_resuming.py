@@ -121,7 +121,8 @@ def test_a_run_that_keeps_killing_its_job_is_recorded_with_that_cause(lab):
         grep -q "^c true 0" "$1" && kill -KILL $(cut -d' ' -f4 /proc/$PPID/stat) && sleep 60
         grep -q "^c true 1" "$1" && kill -KILL $PPID && sleep 60
         {HONEST}"""
-    lab.contest({"solver": lab.script("solver", body)}).command("run", "edition.yaml")
+    lab.contest({"solver": lab.script("solver", body)})
+    assert "Runs that ended in an error: solver 2" in lab.command("run")
     failed = {row["formula"][-10:]: row["cause"] for row in lab.table() if row["status"] != "solved"}
     assert failed == dict.fromkeys(["f0.qdimacs", "f1.qdimacs"], "it killed the job that ran it, again and again")
     assert not processes_with(f"{lab.folder}/solver")

@@ -16,13 +16,19 @@ def identity(folder, command):
         'exec "$(dirname "$0")/bin/solver" "$@"',
         'cd "$(dirname "$0")/bin" && ./solver "$@"',
         'HERE=$(dirname "$0"); NAME=solver; $HERE/bin/$NAME "$1"',
+        'D=$(dirname "$0"); exec "${SOLVER:-$D/bin/solver}" "$1"',
+        'exec "$(dirname "$0")/bin/solv$(echo er)" "$1"',
+        '. "$(dirname "$0")/settings"; exec "$(dirname "$0")/$BINARY" "$1"',
+        'cd "$(dirname "$0")"; bin/solver "$1" > out.txt; cat out.txt',
         'PATH="$(dirname "$0")/bin:$PATH" solver "$1"',
     ],
 )
 def test_a_new_binary_behind_the_same_wrapper_is_a_new_tool(lab, wrapper):
     lab.script("entry/run.sh", wrapper)
     lab.script("entry/bin/solver", "exit 10")
+    lab.write("entry/settings", "BINARY=bin/solver\n")
     first = identity(lab.folder, "entry/run.sh {input}")
+    lab.write("entry/out.txt", "SAT")
     lab.script("entry/another-solver", "exit 0")
     assert identity(lab.folder, "entry/run.sh {input}") == first
     lab.script("entry/bin/solver", "exit 20")
@@ -66,4 +72,13 @@ def test_a_solver_that_is_reached_indirectly_counts(lab, monkeypatch, keys):
     for code in (10, 20):
         lab.script("edition/elsewhere/mysolver", f"exit {code}")
         identities.add(Resolver({"s": Tool.model_validate(keys)}, lab.folder / "edition").program("s").identity)
+    assert len(identities) == 2
+
+
+def test_a_package_on_the_python_path_counts(lab):
+    tool = Tool.model_validate({"command": "python3 -m package {input}", "variables": {"PYTHONPATH": str(lab.folder)}})
+    identities = set()
+    for depth in (1, 2):
+        lab.write("package/search.py", f"DEPTH = {depth}\n")
+        identities.add(Resolver({"s": tool}, lab.folder).program("s").identity)
     assert len(identities) == 2

@@ -89,7 +89,9 @@ def test_without_a_budget_the_majority_does_not_win_and_a_ruling_decides(lab):
     liars(lab)
     assert {row["verdict"] for row in lab.table()} == {"disputed"}
     assert lab.ranking("provisional")["yes"] == "True"
-    lab.edition(rulings=[{"formula": "false", "answer": False, "reason": "by expansion"}]).run()
+    lab.edition(rulings=[{"formula": "false", "answer": False, "reason": "by expansion"}]).run(report=True)
+    for path in (lab.results / "report" / "index.html", *lab.results.glob("discrepancies/false*/README.txt")):
+        assert "by expansion" in path.read_text()
     assert lab.ranking("disqualified") == {"depqbf": "False", "yes": "True", "yes-too": "True", "VBS": "False"}
 
 

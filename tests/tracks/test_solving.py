@@ -14,6 +14,7 @@ def test_the_six_solvers_agree_with_the_generators(lab):
     assert [row["verdict"] for row in lab.table()] == ["confirmed"] * 42
     assert set(lab.ranking("sat").values()) == {"2"}
     assert set(lab.ranking("unsat").values()) == {"4"}
+    assert "is finished" in lab.command("status")
     assert any(package.startswith("gcc_linux-64=") for package in lab.summary()["tools"]["depqbf"]["packages"])
 
 

@@ -93,7 +93,6 @@ def _describe(case: Case, bag: Path, withheld: list[str], date: str) -> None:
         settler=resolved.settler
         and dataclasses.replace(resolved.settler, argv=[], variables={}, files={}, environment=""),
     ).to_json()
-    public["edition"].pop("tools", None)
     public["tools"] = {name: _public_tool(tool) for name, tool in public["tools"].items()}
     write_json(bag / "resolved.json", public, indent=1)
     hardware = read_json(bag / "results" / "summary.json")["hardware"]

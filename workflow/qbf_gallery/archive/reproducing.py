@@ -61,7 +61,7 @@ def reproduce(
     revival.write(values, {tool for tool, _ in edition.commands(tracks)} - (probes - entrants))
     launch(revival.path)
 
-    tools, differing = read_json(archive.results / "summary.json")["tools"], 0
+    tools, differing, crashed = read_json(archive.results / "summary.json")["tools"], 0, 0
     for track in tracks:
         old, new = runs_of(archive.results, track), runs_of(revival.results, track)
         pairs, table = reproduction.paired(old, new), reproduction.compared(old, new, tools)
@@ -81,5 +81,11 @@ def reproduce(
         yield table_text(["solver", "solved then", "rank then", "solved now", "rank now", "time now/then"], rows)
         for row in conflicts.head(10).to_dict("records"):
             yield f"  {row['solver']} on {row['formula']}: {row['answer_old']} then, {row['answer_new']} now"
+        failed = pairs[(pairs["status_old"] == "solved") & (pairs["status_new"] == "error")]
+        crashed += len(failed)
+        for row in failed.drop_duplicates("solver").to_dict("records"):
+            yield f"  {row['solver']} now fails ({row['cause_new']}); see `qbf-gallery log {row['log_new']}`"
+    if crashed:
+        raise GalleryError(f"{crashed:,} runs that were solved now fail, and {differing:,} answers differ")
     if differing:
         raise GalleryError(f"{differing:,} answers differ from the archive's")

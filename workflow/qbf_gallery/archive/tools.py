@@ -50,6 +50,7 @@ class ToolPacker:
             return dataclasses.replace(self._passed_on(program), settings=settings)
         files = _files(program)
         private = privacy.private_folders(program) | {str(self._resolved.folder), str(cache_folder()), sys.prefix}
+        private |= {str(folder) for folder in self._resolved.folder.parents if len(folder.parts) > 2}
         names, moves = _layout(files, str(self._resolved.folder))
         withheld = program.identity in self._closed
         home = self._folder / program.identity

@@ -54,7 +54,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     passed_on: list[str] = []
     if "--" in words and words[0] in ("run", "rerun", "reproduce", "extend"):
         words, passed_on = words[: words.index("--")], words[words.index("--") + 1 :]
-    args = parser.parse_args(words, argparse.Namespace(snakemake=passed_on))
+    args, unknown = parser.parse_known_args(words, argparse.Namespace(snakemake=passed_on))
+    if unknown:
+        hint = "; Snakemake's go after `--`" * hasattr(args, "cores")
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     return reporting_errors(lambda: module.run(args))
 
 

@@ -8,8 +8,14 @@ from qbf_gallery.locations import DEMO
 
 
 def add_edition(parser: argparse.ArgumentParser) -> None:
+    own = Path("edition.yaml")
     parser.add_argument(
-        "edition", nargs="?", type=edition_file, default=DEMO, metavar="EDITION", help="default: the demo"
+        "edition",
+        nargs="?",
+        type=edition_file,
+        default=own if own.is_file() else DEMO,
+        metavar="EDITION",
+        help="default: edition.yaml if the working folder has one, or else the demo",
     )
 
 

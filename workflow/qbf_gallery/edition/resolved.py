@@ -50,7 +50,7 @@ class Resolved:
         edition = self.edition
         tools = {name: edition.all_tools[name] for name in (*edition.tools, *self.used_tools())}
         return {
-            "edition": edition.model_dump(by_alias=True, exclude_unset=True),
+            "edition": edition.model_dump(by_alias=True, exclude_unset=True, exclude={"tools"}),
             "tools": {name: tool.model_dump(by_alias=True, exclude_defaults=True) for name, tool in tools.items()},
             "folder": str(self.folder),
             "programs": [[name, key, program.to_json()] for (name, key), program in self.programs.items()],

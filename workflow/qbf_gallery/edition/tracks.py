@@ -55,7 +55,7 @@ class TrackDefinition(Limits):
             if len(self.limits) > 1:
                 raise ValueError("a preprocessing track takes one setting of the limits")
         elif not self.solvers:
-            raise ValueError("`solvers` is missing")
+            raise ValueError("`solvers` is missing or empty")
         if self.kind == "preprocessor" and not self.preprocessors:
             raise ValueError("`preprocessors` is missing")
         return self

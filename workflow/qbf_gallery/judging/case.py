@@ -12,6 +12,7 @@ from qbf_gallery.errors import InputError
 from qbf_gallery.measuring.entries import Formula, origin_of
 from qbf_gallery.running.programs import CONVERSIONS, converter
 from qbf_gallery.running.store import Call
+from qbf_gallery.sets.answers import match_answers
 from qbf_gallery.sets.members import Member
 from qbf_gallery.tracks.replay import Replay
 from qbf_gallery.tracks.results import TrackResults
@@ -48,6 +49,7 @@ class Case:
         self.sets = replay.sets.known_tables()
         self.evidence = Evidence()
         self.nodes: dict[str, Node] = {}
+        self.reasons: dict[str, str] = {}
         self.edge_logs: dict[Edge, str] = {}
         self._known = self._note_members()
         self.statements = [s for name, results in self.tracks.items() for s in self._statements(name, results)]
@@ -146,6 +148,7 @@ class Case:
         overruled = any(self.certificates[f].answer != ruling.answer for f in formulas if f in self.certificates)
         for formula in () if overruled else formulas:
             self.evidence.truths[formula] = Truth(ruling.answer, "ruling")
+            self.reasons[formula] = ruling.reason
         return {**ruling.model_dump(exclude={"set"}), "applied": bool(formulas) and not overruled}
 
 
@@ -153,7 +156,9 @@ def ruled(ruling: Ruling, sets: dict[str, list[Member]], complete: bool) -> list
     """The rows of the formula that a ruling names, in every set."""
     rows = [(name, member) for name, table in sets.items() for member in table if "input" in member]
     within = [member for name, member in rows if ruling.set in (None, name)]
-    files = {member["sha256"] for member in within if member["formula"] == ruling.formula}
+    names = [member["formula"] for member in within]
+    meant = [ruling.formula] if ruling.formula in names else match_answers({ruling.formula: ruling.answer}, names)
+    files = {member["sha256"] for member in within if member["formula"] in meant}
     if len(files) > 1:
         raise InputError(f"rulings: several formulas are named {ruling.formula}; say which with `set`")
     if not files and complete:

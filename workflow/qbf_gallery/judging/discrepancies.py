@@ -22,7 +22,12 @@ class Discrepancies:
     def __init__(self, case: Case) -> None:
         self._case = case
         verdicts = {claim: case.judgement.of(claim)[0] for claim in case.claims}
-        doubted = {claim.formula for claim, verdict in verdicts.items() if verdict in ("wrong", "disputed")}
+        doubted = {
+            claim.formula
+            for claim, verdict in verdicts.items()
+            if verdict == "wrong"
+            or (verdict == "disputed" and (claim.track, claim.tool) not in case.judgement.disqualified)
+        }
         self._statements: dict[str, dict[Any, tuple[Statement, str]]] = defaultdict(dict)
         for statement in (statement for statement in case.statements if statement.claim.formula in doubted):
             self._statements[statement.claim.formula].setdefault(
@@ -87,6 +92,7 @@ class Discrepancies:
         lines = [f"{entry['formula']}, from the edition {case.replay.edition.name}", ""]
         if entry["truth"]:
             lines.append(f"It is {entry['truth']}, by {entry['evidence']}.")
+            lines += [f"The ruling's reason: {case.reasons[formula]}"] if formula in case.reasons else []
         else:
             lines += [f"Its value is disputed. {entry['evidence'].capitalize()}".strip(), entry["advice"]]
         if (certificate := case.certificates.get(formula)) and entry["truth"]:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from typing import Any
 
 from qbf_gallery.judging.case import Case
@@ -76,6 +77,8 @@ def _track(case: Case, name: str, results: TrackResults) -> dict[str, Any]:
         "reruns": [
             {"solver": r.get("solver", ""), "date": r["date"]} for r in case.replay.applied_reruns.get(name, ())
         ],
+        "errors": dict(sorted(Counter(run.solver for run in results.runs if run.record.status == "error").items())),
+        "presolved": len(results.presolved),
         "pseudonyms": track.pseudonyms,
         "letters": track.tools,
         "original_set": (" + ".join(source.parents) or track.set) if preprocessed else "",

@@ -43,6 +43,8 @@ def check(tools: Mapping[str, Tool], folder: Path, name: str) -> Iterator[str]:
     faults = 0
     for file in program.files:
         yield f"part of the tool: {file}"
+    if not program.environment and not program.parts:
+        yield "A change to any other file would go unnoticed. If it runs another, name that under `files`."
     with trier() as bench:
         for sample, result, fault in try_out(bench, program, samples_for(program), _SECONDS):
             log = result.log.decode(errors="replace").splitlines()

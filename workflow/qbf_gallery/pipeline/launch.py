@@ -87,8 +87,12 @@ def _matters(record: logging.LogRecord) -> bool:
     """Users of this command see progress and our own messages, in place of Snakemake's account of each job."""
     text = str(record.msg)
     if str(getattr(record, "event", "")) == "job_error":
-        logs = ", ".join(map(str, [*getattr(record, "log", ()), *getattr(record, "aux_logs", ())]))
-        print(f"A job failed; see {logs}. {getattr(record, 'rule_msg', '') or ''}".strip(), file=sys.stderr)
+        logs = [path for path in getattr(record, "log", ()) if os.path.isfile(path) and os.path.getsize(path)]
+        if (said := getattr(record, "rule_msg", "") or "") or logs:  # an interrupted job has nothing to tell
+            print(
+                " ".join(["A job failed.", said, *(f"See {path}." for path in logs)]).replace("  ", " "),
+                file=sys.stderr,
+            )
         return False
     if any(usual in text for usual in ("CalledProcessError", "Exiting because a job", "At least one job did not")):
         return False

@@ -55,7 +55,13 @@ def _rows(path: Path) -> list[dict[str, Any]]:
 def standings(results: Path, tracks: list[str] | None) -> str:
     summary = read_json(results / "summary.json")
     shown = [name for name in tracks or summary["tracks"] if name not in summary["unfinished"]]
-    lines = [ranking_text(f"Track {name}", _rows(results / "tracks" / name / "ranking.csv")) for name in shown]
+    lines = []
+    for name in shown:
+        track = summary["tracks"][name]
+        title = f"Track {name}" + f", beside {track['presolved']:,} solved by preprocessing" * bool(track["presolved"])
+        errors = ", ".join(f"{solver} {count:,}" for solver, count in track["errors"].items())
+        table = ranking_text(title, _rows(results / "tracks" / name / "ranking.csv"))
+        lines.append(table + f"Runs that ended in an error: {errors}\n" * bool(errors))
     for path in sorted(results.glob("sets/*/formulas.csv")):
         if aside := [row for row in _rows(path) if row["set_aside"] == "True"]:
             lines.append(f"Set {path.parent.name}: {len(aside):,} set aside, each with its reason in {path}")

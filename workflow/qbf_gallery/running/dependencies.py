@@ -22,11 +22,17 @@ _RUNTIME = re.compile(
 _CODE = (".py", ".sh", ".pl", ".rb", ".js", ".jar", ".class", ".so", ".sif")
 _COMMENT = re.compile(r"^[ \t]*#(?!!).*$", re.MULTILINE)
 _WRITTEN = re.compile(r"""(?:>|\btee(?: -a)? )\s*(?:"[^"\n]*"|'[^'\n]*'|[^\s;&|)])+""")
-_VARIABLE = re.compile(r"\$\{[^}\n]*\}|\$\w+|\{\w*\}|%s")
+_DEFAULT = re.compile(r"\$\{\w+:?[-=]((?:\$\{\w+\}|[^}\n])*)\}")
+_SETTING = re.compile(rb"^(?:export +)?\w+=", re.MULTILINE)
+_VARIABLE = re.compile(r"\$\([\w -]*\)|`[\w -]*`|\$\{[^}\n]*\}|\$\w+|\{\w*\}|%s")
 _WORD = re.compile(r"[\w./+*@~-]+")
 _QUOTED = re.compile(r'"([^"\n]*)"' + r"|'([^'\n]*)'")
 _IMPORT = re.compile(r"^\s*(?:from|import)\s+([\w., ]+)", re.MULTILINE)
 _IN_BINARY = re.compile(rb"\0([\w.$+/-]{3,200})(?=\0)")
+
+
+def is_system(path: Path | str) -> bool:
+    return str(path).startswith(_SYSTEM)
 
 
 def is_runtime(path: Path) -> bool:
@@ -63,10 +69,12 @@ def is_code(path: Path) -> bool:
 
 
 def _named_by(path: Path, variables: Mapping[str, str]) -> Iterator[Path]:
-    if not is_code(path) or str(path).startswith(_SYSTEM):
+    if is_system(path):
         return
     with path.open("rb") as file:
         head = file.read(_SCRIPT_BYTES)
+        if not is_code(path) and not _SETTING.search(head[:10_000]):  # settings may name a program
+            return
         if b"\0" not in head:
             for home in {path.parent, path.resolve().parent}:
                 yield from _named_by_script(head.decode(errors="replace"), home, variables)
@@ -81,20 +89,19 @@ def _named_by_binary(words: set[str], home: Path) -> Iterator[Path]:
     for word in (word for word in words if "/" in word):
         place = home / word.replace("$ORIGIN", ".")
         for path in (place, home / word.lstrip("/")):
-            if is_code(path) and not is_runtime(path) and not str(path).startswith(_SYSTEM):
+            if is_code(path) and not is_runtime(path) and not is_system(path):
                 yield path
     folders = [home, home / "lib", home.parent / "lib"]
     folders += [home / word.replace("$ORIGIN", ".") for word in words if word.startswith("$ORIGIN")]
-    yield from (
-        f / name for f in folders for name in libraries if not str(f).startswith(_SYSTEM) and (f / name).is_file()
-    )
+    yield from (f / name for f in folders for name in libraries if not is_system(f) and (f / name).is_file())
 
 
 def _named_by_script(text: str, home: Path, variables: Mapping[str, str]) -> Iterator[Path]:
     text = re.sub(r"\$\{?(\w+)\}?", lambda match: variables.get(match[1], match[0]), _COMMENT.sub("", text))
     modules = [name.replace(".", "/") for line in _IMPORT.findall(text) for name in re.findall(r"[\w.]+", line)]
     # A variable stands for any text, so "$HERE/bin/$NAME" names all of bin.
-    text = _VARIABLE.sub("*", _WRITTEN.sub(" ", text))
+    outputs = {target.rpartition("/")[2].strip(">\"' ") for target in _WRITTEN.findall(text)}
+    text = _VARIABLE.sub("*", _DEFAULT.sub(r"\1", _WRITTEN.sub(" ", text)))
     words = {*_WORD.findall(text.replace('"', "")), *_WORD.findall(text)}
     words |= {word for pair in _QUOTED.findall(text) for word in pair if 0 < len(word) < 200}
     relative = {word.lstrip("*").lstrip("/") for word in words} - {""}
@@ -105,7 +112,7 @@ def _named_by_script(text: str, home: Path, variables: Mapping[str, str]) -> Ite
                 if path.is_dir():
                     if path not in folders and len(folders) < 50 and (word.strip("./") or folder == home):
                         folders.append(path)
-                elif is_code(path) or (path.is_relative_to(home) and _belongs(path)):
+                elif is_code(path) or (path.is_relative_to(home) and _belongs(path) and path.name not in outputs):
                     yield path
         for module in (module.strip("/") for module in modules if module.strip("/")):
             yield from (p for p in (folder / f"{module}.py", folder / module / "__init__.py") if os.path.isfile(p))
@@ -126,7 +133,7 @@ def _named_by_script(text: str, home: Path, variables: Mapping[str, str]) -> Ite
 def _matches(folder: Path, word: str) -> list[Path]:
     if "*" not in word:
         path = Path(os.path.normpath(folder / word))
-        return [path] if os.path.exists(path) and not str(path).startswith(_SYSTEM) and len(path.parts) > 2 else []
+        return [path] if os.path.exists(path) and not is_system(path) and len(path.parts) > 2 else []
     if not re.search(r"\w", word.partition("*")[0]):
         return []
     return [path for path in folder.glob(re.sub(r"\*+", "*", word)) if is_code(path)]

@@ -10,7 +10,7 @@ from pathlib import Path
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import file_hash, fingerprint
 from qbf_gallery.running import environments
-from qbf_gallery.running.dependencies import dependencies, is_code, is_runtime
+from qbf_gallery.running.dependencies import dependencies, is_code, is_runtime, is_system
 from qbf_gallery.running.programs import Program
 from qbf_gallery.running.tools import Tool
 
@@ -41,9 +41,17 @@ class Resolver:
         arguments = [self._argument(word) for word in (*rest[:lead], *tool.args, *rest[lead:])]
         starts = [executable] if own and not is_runtime(executable) else []
         starts += [path for _, path in arguments if path and path.is_file()]
+        values = (part for name, value in tool.variables.items() if name != "PATH" for part in value.split(":"))
+        places = [Path(value) for value in values if os.path.isabs(value) and not is_system(value)]
+        starts += [path for path in places if is_code(path)]
+        modules = [Path(value) for value in tool.variables.get("PYTHONPATH", "").split(":") if Path(value) in places]
         named = [path for _, path in arguments if path and path.is_dir() and not self._folder.is_relative_to(path)]
         starts += [path for folder in named for path in sorted(folder.rglob("*")) if is_code(path)]
-        starts += [Path(value) for value in tool.variables.values() if os.path.isabs(value) and is_code(Path(value))]
+        starts += [
+            path
+            for folder in modules
+            for path in sorted(folder.glob("[!.]*.py")) + sorted(folder.glob("[!.]*/**/*.py"))
+        ]
         if is_runtime(executable):  # as in `timeout 10 solver`
             launched = (shutil.which(word) for word, path in arguments if not path and "/" not in word)
             starts += [Path(file) for file in launched if file and not is_runtime(Path(file))]

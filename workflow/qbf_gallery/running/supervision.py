@@ -102,7 +102,11 @@ class Supervisor:
             self._stop()
             raise SupervisorLost("the run's supervisor was killed") from None
         if "failure" in reply:
-            hint = " (does its first line name an interpreter that exists?)" if os.path.exists(argv[0]) else ""
+            hint = (
+                " (does its first line name an interpreter that exists, and end without a CR?)"
+                if os.path.exists(argv[0])
+                else ""
+            )
             raise GalleryError(f"{argv[0]} could not be started: {reply['failure']}{hint}")
         return Measurement(**reply)
 

@@ -16,6 +16,8 @@ def export(results: Path, name: str, target: Path) -> int:
     objects = Store(results / "store").objects
     table = tables.read_csv(path, ["input", "derived", "truth", "prefix", "author", "licence"])
     table = table[table["included"]].copy()
+    if table.empty:
+        raise GalleryError(f"the set '{name}' has no formula; {path} says why")
     if "derived" in table:
         derived = table["derived"].fillna("") != ""
         table.loc[derived, "sha256"] = table["input"]
