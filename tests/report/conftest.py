@@ -24,8 +24,10 @@ def browser(chromium):
 def page(browser):
     """A page that fails its test on a console message, an alert, a missing file or a request to the network."""
     page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
-    for event in ("console", "pageerror", "dialog", "requestfailed"):
+    for event in ("console", "pageerror", "dialog"):
         page.on(event, lambda fault: faults.append(fault))
+    # Following a link aborts the loading of the images that are still on their way.
+    page.on("requestfailed", lambda request: request.failure == "net::ERR_ABORTED" or faults.append(request))
     page.on("request", lambda request: request.url.startswith("file:") or faults.append(request.url))
     yield page
     page.close()

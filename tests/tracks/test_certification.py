@@ -137,7 +137,7 @@ def test_settling_fits_a_short_wall_time_limit(lab):
 
 
 def test_answers_on_a_scrambled_copy_are_compared_with_the_originals(lab):
-    lab.write("formulas/false", FALSE)
+    lab.write("formulas/false", f"c a comment, which scrambling drops\n{FALSE}")
     tools = {"yes": lab.script("yes", "exit 10"), "no": lab.script("no", "exit 20")}
     sets = {"all": {"path": "formulas"}, "mixed": {"from": "all", "scramble": True, "seed": 3}}
     tracks = {"main": {"set": "all", "solvers": "no"}, "other": {"set": "mixed", "solvers": "yes"}}

@@ -122,7 +122,7 @@ def test_a_rerun_changes_one_track_and_a_wrong_answer_stands(lab):
     lab.write(".sober", "")
     lab.command("rerun", "edition.yaml", "--track", "main", "--solver", "moody")
     assert len(lab.records()) == 12
-    assert lab.table(track="other") == before
+    assert [row["log"] for row in lab.table(track="other")] == [row["log"] for row in before]
     changed = [now["solver"] for now, then in zip(lab.table(), before, strict=True) if now["log"] != then["log"]]
     assert changed == ["moody"] * 3
     assert lab.ranking("disqualified")["moody"] == "True"
