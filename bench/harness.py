@@ -35,7 +35,7 @@ def ours(formulas: int) -> float:
 
 
 def benchexec(path: str, formulas: int) -> float:
-    """Without limits, which it cannot enforce without cgroups."""
+    """Without limits, which need cgroups. It mostly waits, so it makes 16 runs at once."""
     with tempfile.TemporaryDirectory() as name:
         write_edition(Path(name), formulas, 0)
         runs = "".join(f'<rundefinition name="s{n}"></rundefinition>' for n in range(SOLVERS))
@@ -48,7 +48,7 @@ def benchexec(path: str, formulas: int) -> float:
             "    def executable(self, locator): return '/bin/true'\n"
             "    def name(self): return 'true'\n"
         )
-        return cost("env", "PYTHONPATH=.", path, "--no-container", "b.xml", cwd=Path(name)).cpu
+        return cost("env", "PYTHONPATH=.", path, "--no-container", "-N", 16, "b.xml", cwd=Path(name)).cpu
 
 
 def accuracy() -> Iterator[list[str]]:
