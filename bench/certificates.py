@@ -133,7 +133,7 @@ def main():
         for name, text, limit in formulas(args.corpus, args.sample, args.full):
             if (answer := bench.solve(text, limit)) in (10, 20):
                 row = Row(name, (supervisor.folder / "trace").stat().st_size, bench.ours(), bench.theirs(answer))
-                print(row, file=sys.stderr)
+                print(f"{name}: {row.ours.seconds:.2f} s, beside {row.theirs.seconds:.2f} s", file=sys.stderr)
                 rows.append(row)
                 if row.theirs.certified and row.theirs.seconds < 0.2 and len(exchanged) < args.sample // 2:
                     exchanged += bench.exchange(answer)

@@ -1,4 +1,4 @@
-"""Each command on editions of 11,400 and 114,000 runs. The runs' records are made up, in 600 journals.
+"""Each command on editions of 11,400 and 114,000 runs. The runs' records are made up, in up to 600 journals.
 
 python bench/scale.py
 """

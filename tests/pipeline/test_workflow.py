@@ -114,7 +114,7 @@ def test_tools_check(lab, real_tool):
     assert re.search(r"pedant +solver +dqdimacs, qdimacs +untried +missing: https", lab.command("tools"))
 
 
-def test_a_users_own_conda_environment_is_activated_once(lab):
+def test_conda_is_installed_for_a_users_own_environment_beside_an_active_one(lab):
     lab.formulas()
     lab.write("env.yaml", "channels: [conda-forge]\ndependencies: [tzdata]\n")
     hook = '"$CONDA_PREFIX/etc/conda/activate.d"'
@@ -123,6 +123,7 @@ def test_a_users_own_conda_environment_is_activated_once(lab):
         f"""#!/bin/bash\nmkdir -p {hook}; echo 'export ZONES="$CONDA_PREFIX/share/zoneinfo"' > {hook}/z.sh\n""",
     )
     lab.contest({"s": lab.script("s", f'test -f "$ZONES/UTC" || exit 1; {HONEST}', environment="env.yaml")})
-    lab.command("run", "edition.yaml", env=lab.environment(CONDA_PREFIX="/nowhere", CONDA_SHLVL="1"))
+    variables = {"CONDA_PREFIX": "/nowhere", "CONDA_SHLVL": "1", "QBF_GALLERY_CACHE": str(lab.folder / "cache")}
+    assert "Installing conda" in lab.command("run", "edition.yaml", env=lab.environment(**variables))
     assert lab.ranking("solved")["s"] == "4"
     assert lab.summary()["tools"]["s"]["packages"][0].startswith("tzdata=")

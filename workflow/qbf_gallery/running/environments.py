@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from qbf_gallery.errors import GalleryError
@@ -83,7 +84,8 @@ def _install_conda(home: Path) -> None:
     print("Installing conda (once) ...", file=sys.stderr)
     shutil.rmtree(home, ignore_errors=True)
     try:
-        asyncio.run(install())
+        with ThreadPoolExecutor(1) as pool:  # Snakemake calls us from within its own event loop
+            pool.submit(asyncio.run, install()).result()
     except Exception as error:  # rattler's errors share no base class
         raise GalleryError(f"conda could not be installed from conda-forge; is the network up? {error}") from error
     (home / ".condarc").write_text("channels: [conda-forge]\nchannel_priority: strict\n")
