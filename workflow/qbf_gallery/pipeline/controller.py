@@ -179,4 +179,6 @@ class Controller:
             self._display.end()
         for _, message in self.session.failures()[:10]:
             print(f"error: {printable(message)}", file=sys.stderr)
+        if shutil.disk_usage(self.results).free < 1 << 20:  # so the jobs could not leave their reasons
+            print(f"error: the disk of {self.results} is full", file=sys.stderr)
         print("Finished runs are kept, and the same command carries on.", file=sys.stderr)
