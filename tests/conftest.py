@@ -51,3 +51,8 @@ def slurm():
         pytest.skip("a test cluster needs root, and Slurm's packages unpacked in QBF_GALLERY_SLURM as .ci/run does it")
     with cluster.running(Path(packages)) as own:
         yield own
+
+
+def pytest_make_parametrize_id(val):
+    """Compressed data holds the time, and all workers must arrive at the same names."""
+    return "bytes" if isinstance(val, bytes) else None
