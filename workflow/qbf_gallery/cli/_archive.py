@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from qbf_gallery.cli import _edition
+from qbf_gallery.cli import _edition, _values
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.terminal import printable
 
@@ -19,17 +19,16 @@ def add_archive(parser: argparse.ArgumentParser) -> None:
 
 def add_running(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--track", action="append", default=[], metavar="T", help="only this track; may be repeated")
-    parser.add_argument("--name", type=_name, help="the new edition's name, and so its folder under results/")
+    parser.add_argument(
+        "--name", type=_values.explained(_name), help="the new edition's name, and so its folder under results/"
+    )
     _edition.add_running(parser)
 
 
 def _name(text: str) -> str:
     from qbf_gallery.edition.values import checked_name
 
-    try:
-        return checked_name(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
+    return checked_name(text)
 
 
 def launcher(args: argparse.Namespace) -> Callable[[Path], None]:

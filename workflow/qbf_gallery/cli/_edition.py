@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from qbf_gallery import units
 from qbf_gallery.locations import DEMO
 
 
@@ -27,13 +26,6 @@ def add_running(parser: argparse.ArgumentParser) -> None:
 def edition_file(text: str) -> Path:
     """A folder stands for the edition that `init` wrote there."""
     return Path(text, "edition.yaml") if Path(text).is_dir() else Path(text)
-
-
-def duration(text: str) -> float:
-    try:
-        return units.seconds(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def positive(text: str) -> int:

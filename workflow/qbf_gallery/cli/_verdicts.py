@@ -3,10 +3,9 @@
 import argparse
 import dataclasses
 import json
-from collections.abc import Callable
 
-from qbf_gallery import units
 from qbf_gallery.certificates.limits import Work, within
+from qbf_gallery.cli import _values
 from qbf_gallery.errors import InputError
 
 _EXIT_STATUS = {"valid": 0, "invalid": 1, "unreadable": 2, "undecided": 3}
@@ -14,19 +13,9 @@ _LONGEST_JSON_REASON = 500
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--time", type=_explained(units.seconds), metavar="S", help="wall-clock limit, such as 15min")
-    parser.add_argument("--memory", type=_explained(units.mebibytes), metavar="SIZE", help="memory limit, such as 8G")
+    parser.add_argument("--time", type=_values.seconds, metavar="S", help="wall-clock limit, such as 15min")
+    parser.add_argument("--memory", type=_values.mebibytes, metavar="SIZE", help="memory limit, such as 8G")
     parser.add_argument("--json", action="store_true", help="print the outcome as one line of JSON")
-
-
-def _explained(read: Callable[[str], float]) -> Callable[[str], float]:
-    def value(text: str) -> float:
-        try:
-            return read(text)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(str(error)) from None
-
-    return value
 
 
 def decide(args: argparse.Namespace, work: Work) -> int:

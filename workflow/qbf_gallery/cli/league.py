@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from qbf_gallery import units
+from qbf_gallery.cli import _values
 from qbf_gallery.errors import InputError
 
 _EXTRA = (
@@ -41,8 +41,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     option("--host", default="127.0.0.1", metavar="ADDRESS", help="where to listen (default: %(default)s)")
     option("--port", type=_port, default=8765, metavar="P", help="0 picks a free one (default: %(default)s)")
     option("--public-url", type=_url, metavar="URL", help="where players reach the league, if a proxy is in front")
-    option("--registration", type=_seconds, default=900, metavar="S", help="seconds (default: %(default)s)")
-    option("--match", type=_seconds, default=2700, metavar="S", help="seconds (default: %(default)s)")
+    option("--registration", type=_values.seconds, default=900, metavar="S", help="seconds (default: %(default)s)")
+    option("--match", type=_values.seconds, default=2700, metavar="S", help="seconds (default: %(default)s)")
     option(
         "--rules",
         choices=["evidence", "original"],
@@ -66,14 +66,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     evidence.add_argument("number", type=int, nargs="?", metavar="MATCH")
     evidence.add_argument("certificate", type=Path, nargs="?", metavar="CERT", help="AIGER, or a SAT solver's model")
     evidence.add_argument("--answers", type=Path, metavar="CSV", help="a table of known answers")
-    evidence.add_argument("--time-limit", type=_seconds, default=600, metavar="S", help="(default: %(default)s)")
+    evidence.add_argument("--time-limit", type=_values.seconds, default=600, metavar="S", help="(default: %(default)s)")
     formula = action("formula", _formula, "print a match's formula as it was played")
     formula.add_argument("number", type=int, metavar="MATCH")
 
     solve = action("solve", _solve, "run a catalogue solver, and answer as los_client expects")
     solve.add_argument("solver", metavar="SOLVER")
     solve.add_argument("formula", type=Path, metavar="FILE")
-    solve.add_argument("--time-limit", type=_seconds, default=2340, metavar="S", help="(default: %(default)s)")
+    solve.add_argument("--time-limit", type=_values.seconds, default=2340, metavar="S", help="(default: %(default)s)")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -81,13 +81,6 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("the league is an optional extra; install it with: pip install 'qbf-gallery[league]'")
     args.handler(args)
     return 0
-
-
-def _seconds(text: str) -> float:
-    try:
-        return units.seconds(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _port(text: str) -> int:

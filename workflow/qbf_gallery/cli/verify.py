@@ -3,13 +3,13 @@
 import argparse
 from itertools import islice
 
-from qbf_gallery.cli import _archive, _edition
+from qbf_gallery.cli import _archive, _values
 from qbf_gallery.errors import GalleryError, UndecidedError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     _archive.add_archive(parser)
-    parser.add_argument("--time", type=_edition.duration, default=3600, metavar="S", help="for each certificate")
+    parser.add_argument("--time", type=_values.seconds, default=3600, metavar="S", help="for each certificate")
     parser.add_argument("--without-report", action="store_true", help="for an archive of another release")
 
 

@@ -28,19 +28,11 @@ class _OutOfTime(Exception):
     """The rest is left to a later job."""
 
 
-class _Terminated(KeyboardInterrupt):
-    pass
-
-
-def _terminate(_number: int, _frame: object) -> None:
-    raise _Terminated
-
-
 def run_batch(path: Path, wanted: Callable[[], bool]) -> None:
     """`wanted` tells whether the batch still belongs to the newest plan; it is asked once the batch counts as live."""
     began = time.monotonic()
     for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, _terminate)
+        signal.signal(number, signal.default_int_handler)
     with state.holding(path) as file:
         if not wanted():
             return
@@ -121,9 +113,7 @@ class _Worker:
         if self._strikes and self._strikes[call.key()] >= STRIKES:
             if call.program.kind == "converter":
                 raise GalleryError(f"converting the stored formula {call.input} keeps killing its job; leave it out")
-            return self._record(
-                call, Result("error", cause=KILLED_ITS_JOB, log=f"[{KILLED_ITS_JOB}]\n".encode()), False
-            )
+            return self._record(call, KILLED_ITS_JOB, False)
         result = self._measure(call)
         kept_waiting = result.waited_s > max(0.1 * result.wall_s, 0.05)
         if again := kept_waiting and (self._last is not None or self._fits(call)):

@@ -10,7 +10,8 @@ from qbf_gallery.running.supervision import SupervisorLost, adopt_orphans, kill_
 if TYPE_CHECKING:
     from qbf_gallery.measuring.transforming import Transformer
 
-KILLED_ITS_JOB = "it killed the job that ran it, again and again"
+_CAUSE = "it killed the job that ran it, again and again"
+KILLED_ITS_JOB = Result("error", cause=_CAUSE, log=f"[{_CAUSE}]\n".encode())
 
 
 class Runner:
@@ -47,4 +48,4 @@ class Runner:
                 return self.run(call)
             except SupervisorLost:
                 kill_orphans()
-        return Result("error", cause=KILLED_ITS_JOB, log=f"[{KILLED_ITS_JOB}]\n".encode())
+        return KILLED_ITS_JOB

@@ -16,10 +16,6 @@ def longest(call: Call) -> float:
     return call.time + (program.settings["time"] * len(program.parts) if program.kind == "certification" else 0)
 
 
-def memory_of(call: Call) -> int:
-    return max(call.memory, call.program.settings.get("memory", 0))
-
-
 class Task(NamedTuple):
     """Either calls that are made in turn until one is not solved, or all the chains that start from one formula."""
 
@@ -34,6 +30,9 @@ class Task(NamedTuple):
     def distinct_calls(self) -> list[Call]:
         steps = {step.key(): step for chain in self.chains for step in chain.steps}
         return list(self.calls or steps.values())
+
+    def memory(self) -> int:
+        return max(max(call.memory, call.program.settings.get("memory", 0)) for call in self.distinct_calls())
 
     def if_all_time_out(self) -> float:
         return longest(self.calls[0]) if self.calls else sum(map(longest, self.distinct_calls()))

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from qbf_gallery.files import read_json
-from qbf_gallery.running import machine
 
 # -P keeps a user's own Python files in the working folder from hiding modules.
 STEP = shlex.join([sys.executable, "-P", "-m", "qbf_gallery.pipeline"])
@@ -40,10 +39,6 @@ def memory_mb(wildcards: Any, input: Any, rulename: str) -> int:
     """The limit, and room for the batch, for Snakemake on the node, and for a run that passes its limit unseen."""
     limit = _planned(rulename, wildcards, input)["memory"]
     return limit + limit // 20 + 768
-
-
-def local_memory_mb() -> int:
-    return machine.memory_mib()
 
 
 def minutes(wildcards: Any, input: Any, rulename: str) -> int:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from qbf_gallery.errors import InputError
-from qbf_gallery.measuring.tasks import Task, longest, memory_of
+from qbf_gallery.measuring.tasks import Task, longest
 from qbf_gallery.running.store import Call, Runs
 
 USUAL_MOST_JOBS = 1000
@@ -77,7 +77,7 @@ def pack(tasks: list[Task], expectation: Expectation, site: Site, seed: int) -> 
     chance = random.Random(seed)
     groups: dict[tuple[str, int], list[tuple[float, Task]]] = defaultdict(list)
     for task in chance.sample(tasks, len(tasks)):
-        groups[task.stage, max(map(memory_of, task.distinct_calls()))].append((expectation.of(task), task))
+        groups[task.stage, task.memory()].append((expectation.of(task), task))
     total = sum(seconds for group in groups.values() for seconds, _ in group)
     if site.cluster:
         count = min(max(total / 1200, 4), _MOST_JOBS_IN_A_WAVE)

@@ -12,7 +12,7 @@ from qbf_gallery.judging.case import Case, ruled
 from qbf_gallery.judging.settling import settle
 from qbf_gallery.measuring.manifests import activation
 from qbf_gallery.measuring.state import State, is_live
-from qbf_gallery.measuring.tasks import Batch, Task, memory_of
+from qbf_gallery.measuring.tasks import Batch, Task
 from qbf_gallery.planning.packing import Expectation, Parcel, Site, pack
 from qbf_gallery.planning.session import Session
 from qbf_gallery.running import environments
@@ -106,7 +106,7 @@ def _write(session: Session, replay: Replay, wave: int, tasks: list[Task]) -> No
     alone = [task for task in tasks if suspects and not suspects.isdisjoint(task.claims())]
     parcels = pack([t for t in tasks if t not in alone] if alone else tasks, expectation, site, edition.seed + wave)
     shared = len(parcels)
-    parcels += [Parcel(t.stage, max(map(memory_of, t.distinct_calls())), [(expectation.of(t), t)]) for t in alone]
+    parcels += [Parcel(t.stage, t.memory(), [(expectation.of(t), t)]) for t in alone]
     variables = activation(replay.store, list(replay.resolved.leaves(replay.resolved.programs).values()))
     batches = {}
     for index, parcel in enumerate(parcels):
