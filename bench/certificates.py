@@ -18,12 +18,12 @@ from typing import NamedTuple
 from qbf_gallery.certificates.tracing import depqbf_trace_options
 from qbf_gallery.certificates.warm import warm_up
 from qbf_gallery.errors import InputError
+from qbf_gallery.execute.supervision import Supervisor
 from qbf_gallery.formulas.conversion import convert
 from qbf_gallery.formulas.reading import read
 from qbf_gallery.generators.registry import generate
 from qbf_gallery.locations import cache_folder
-from qbf_gallery.running.provision import find_depqbf
-from qbf_gallery.running.supervision import Supervisor
+from qbf_gallery.tools.provision import find_depqbf
 
 CRAFTED = {"EQ": [12, 18], "TRUEPARITY": [12], "KBKF": [12], "TRUEKBKF": [10]}
 MORE_CRAFTED = {

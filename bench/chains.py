@@ -17,7 +17,7 @@ import yaml
 from timing import GALLERY, cost, print_table
 
 from qbf_gallery.formulas.reading import FormulaError, read
-from qbf_gallery.running.provision import provide
+from qbf_gallery.tools.provision import provide
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.tracks import plain_loop

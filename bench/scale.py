@@ -11,9 +11,10 @@ from pathlib import Path
 from timing import GALLERY, cost, files_in, print_table, write_edition
 
 from qbf_gallery.edition.resolved import resolve
-from qbf_gallery.planning.forecast import look_ahead
-from qbf_gallery.running.machine import cpu_model
-from qbf_gallery.running.store import Journal, Record
+from qbf_gallery.execute.machine import cpu_model
+from qbf_gallery.plan.forecast import look_ahead
+from qbf_gallery.store.journal import Journal
+from qbf_gallery.store.records import Record
 
 SOLVERS = 38
 

@@ -2,7 +2,7 @@
 
 from qbf_gallery.certificates.warm import warm_up
 from qbf_gallery.locations import ENVS
-from qbf_gallery.running import environments
+from qbf_gallery.tools import environments
 
 if __name__ == "__main__":
     environments.build(ENVS.glob("*.yaml"))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from qbf_gallery.running.provision import provide
+from qbf_gallery.tools.provision import provide
 from tests.lab import Lab
 from tests.slurm import cluster
 

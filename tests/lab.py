@@ -13,13 +13,13 @@ from pathlib import Path
 
 import yaml
 
+from qbf_gallery.admission.manifests import is_ready
+from qbf_gallery.control import steps
 from qbf_gallery.edition.resolved import resolve, results_folder
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.files import read_json, write_json
-from qbf_gallery.measuring.manifests import is_ready
-from qbf_gallery.pipeline import steps
-from qbf_gallery.planning.packing import Site
-from qbf_gallery.planning.session import Session
+from qbf_gallery.plan.packing import Site
+from qbf_gallery.plan.session import Session
 
 BIN = Path(sys.executable).parent
 TRUE = "p cnf 2 2\na 1 0\ne 2 0\n1 -2 0\n-1 2 0\n"
@@ -116,7 +116,7 @@ class Lab:
                     job = [
                         sys.executable,
                         "-m",
-                        "qbf_gallery.pipeline",
+                        "qbf_gallery.control",
                         "run_batch",
                         session.folder,
                         f"wave{wave}/{name}",

@@ -8,8 +8,8 @@ from qbf_gallery.formulas.circuit import Circuit
 from qbf_gallery.formulas.conversion import convert
 from qbf_gallery.formulas.reading import parse
 from qbf_gallery.generators.registry import generate
-from qbf_gallery.running.resolving import Resolver
-from qbf_gallery.running.tools import catalogue
+from qbf_gallery.tools.model import catalogue
+from qbf_gallery.tools.resolving import Resolver
 from tests.formulas import brute
 
 COPYING = b"p cnf 2 2\na 1 0\ne 2 0\n1 -2 0\n-1 2 0\n"

@@ -10,7 +10,7 @@ from qbf_gallery.certificates.checking import check
 from qbf_gallery.certificates.tracing import depqbf_trace_options
 from qbf_gallery.certificates.warm import warm_up
 from qbf_gallery.errors import GalleryError, InputError
-from qbf_gallery.running.tools import catalogue
+from qbf_gallery.tools.model import catalogue
 from tests.certificates.support import COPYING, alternating, answer, certified, crafted, formula_of, wins
 from tests.formulas import brute
 

@@ -12,8 +12,8 @@ from qbf_gallery.errors import InputError
 from qbf_gallery.formulas.cnf import Cnf
 from qbf_gallery.league import database, instances, messages, records
 from qbf_gallery.league.pool import read_pool
-from qbf_gallery.running.store import Store
 from qbf_gallery.sets import members
+from qbf_gallery.store.store import Store
 from tests.league.harness import FALSE_QBF, SAT, TRUE_QBF, League
 
 

@@ -1,6 +1,6 @@
 import json
 
-from qbf_gallery.planning.packing import Site
+from qbf_gallery.plan.packing import Site
 from tests.lab import FALSE, HONEST, TRUE
 
 GAME = "#QCIR-G14\nforall(1)\nexists(2)\noutput(5)\n3 = and(1, 2)\n4 = and(-1, -2)\n5 = or(3, 4)\n"

@@ -1,7 +1,7 @@
 import pytest
 
-from qbf_gallery.running.store import Store
 from qbf_gallery.sets.members import published_members
+from qbf_gallery.store.store import Store
 from tests.lab import HONEST, TRUE, formula
 from tests.tracks import plain_loop
 

@@ -1,8 +1,8 @@
 import pytest
 
 from qbf_gallery.errors import GalleryError, InputError
-from qbf_gallery.planning.packing import Site
-from qbf_gallery.running.store import Store
+from qbf_gallery.plan.packing import Site
+from qbf_gallery.store.store import Store
 from tests.lab import HONEST, formula
 
 SIX = ["depqbf", "caqe", "rareqs", "qute", "qfun", "nenofex"]

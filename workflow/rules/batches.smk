@@ -1,6 +1,6 @@
 # A job is a batch of runs. Only a marker is declared as output, so Snakemake can never delete a run.
-from qbf_gallery.measuring.batch import RETRIES
-from qbf_gallery.planning.progress import STAGES
+from qbf_gallery.execute.worker import RETRIES
+from qbf_gallery.plan.progress import STAGES
 
 WAVE = "results/{edition}/work/{session}/wave{wave}"
 

@@ -1,4 +1,4 @@
-from qbf_gallery.pipeline.controller import Controller
+from qbf_gallery.control.controller import Controller
 
 gallery = Controller(workflow)
 RESULTS, SESSION = gallery.results, gallery.session.folder

@@ -5,6 +5,7 @@ import pandas as pd
 
 from qbf_gallery.analysis.chains import answer_counts
 from qbf_gallery.analysis.scores import column
+from qbf_gallery.statuses import Status
 
 PAIR = ["solver", "certifier"]
 MEASURES = ("proof_steps", "needed_steps", "trace_bytes", "certificate_bytes", "certificate_gates", "certify_s")
@@ -14,7 +15,7 @@ def certified_table(certificates: pd.DataFrame) -> pd.DataFrame:
     """Per solver and certifier: solved, extracted and certified (each also sat and unsat), `partial` and `unique`."""
     certified = column(certificates, "certified", False).astype(bool)
     stages = {
-        "solved": certificates["status"] == "solved",
+        "solved": certificates["status"] == Status.SOLVED,
         "extracted": column(certificates, "extracted", False).astype(bool),
         "certified": certified,
     }
@@ -34,7 +35,9 @@ def certified_table(certificates: pd.DataFrame) -> pd.DataFrame:
 
 def failures(certificates: pd.DataFrame) -> pd.DataFrame:
     """Per solver, certifier and `failure`: the solved `runs` that were not certified."""
-    failed = certificates[(certificates["status"] == "solved") & ~column(certificates, "certified", False).astype(bool)]
+    failed = certificates[
+        (certificates["status"] == Status.SOLVED) & ~column(certificates, "certified", False).astype(bool)
+    ]
     failed = failed.assign(failure=column(failed, "failure", "").replace("", "not stated"))
     return failed.groupby([*PAIR, "failure"]).size().rename("runs").reset_index()
 

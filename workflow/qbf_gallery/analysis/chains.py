@@ -6,6 +6,7 @@ import pandas as pd
 
 from qbf_gallery.analysis.ranking import ranking
 from qbf_gallery.analysis.scores import Tools, column, stands
+from qbf_gallery.statuses import Status, Verdict
 
 UNION = "Union"
 SIZES = ("variables", "clauses", "alternations")
@@ -23,7 +24,7 @@ def answer_counts(frame: pd.DataFrame, solved: pd.Series) -> pd.DataFrame:
 
 def _trusted(chains: pd.DataFrame) -> pd.Series:
     """Rows of orders that never gave a wrong answer; the others add nothing to a union."""
-    return ~(column(chains, "verdict", "") == "wrong").groupby(chains["order"]).transform("any")
+    return ~(column(chains, "verdict", "") == Verdict.WRONG).groupby(chains["order"]).transform("any")
 
 
 def _union(chains: pd.DataFrame) -> pd.Series:
@@ -93,7 +94,7 @@ def along_chain(chains: pd.DataFrame, calls: pd.DataFrame) -> pd.DataFrame:
         inputs = chains[chains["order"] == order].set_index("formula")
         shares = {}
         for name in SIZES:
-            size = pd.to_numeric(own[name]).astype(float).mask(own["status"] == "solved", 0)
+            size = pd.to_numeric(own[name]).astype(float).mask(own["status"] == Status.SOLVED, 0)
             steps = own.assign(size=size).pivot(index="formula", columns="call", values="size").reindex(inputs.index)
             before = pd.to_numeric(inputs[f"{name}_before"]).astype(float)
             steps.insert(0, 0, before)
@@ -123,7 +124,7 @@ def combined(runs: pd.DataFrame, preprocessed: pd.DataFrame, tools: Tools | None
     Runs on formulas whose truth value the preprocessing changed (`broken`) count for nothing.
     """
     broken = column(runs, "broken", False).astype(bool)
-    table = ranking(runs.assign(status=column(runs, "status", "").mask(broken, "unknown")), tools)
+    table = ranking(runs.assign(status=column(runs, "status", "").mask(broken, Status.UNKNOWN)), tools)
     before = stands(preprocessed).sum()
     return table[["solver"]].assign(
         by_preprocessing=before, by_solver=table["solved"], total=before + table["solved"], ranked=table["rank"].notna()

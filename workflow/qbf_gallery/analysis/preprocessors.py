@@ -6,6 +6,7 @@ import pandas as pd
 from qbf_gallery.analysis.chains import answer_counts, mean_sizes
 from qbf_gallery.analysis.ranking import ranking
 from qbf_gallery.analysis.scores import column, counts
+from qbf_gallery.statuses import Status
 
 
 def preprocessor_table(calls: pd.DataFrame) -> pd.DataFrame:
@@ -14,10 +15,12 @@ def preprocessor_table(calls: pd.DataFrame) -> pd.DataFrame:
     Sizes are over the formulas that it simplified without solving them.
     """
     kept = ~column(calls, "removed", False).astype(bool)
-    failures = pd.DataFrame({f"{status}s": calls["status"] == status for status in ("timeout", "memout", "error")})
+    failures = pd.DataFrame(
+        {f"{status}s": calls["status"] == status for status in (Status.TIMEOUT, Status.MEMOUT, Status.ERROR)}
+    )
     table = pd.concat([failures, answer_counts(calls, kept & counts(calls))], axis=1).groupby(calls["tool"]).sum()
     table["mean_s"] = calls["wall_s"].where(kept).groupby(calls["tool"]).mean()
-    table = table.join(mean_sizes(calls, "tool", kept & (calls["status"] == "simplified")))
+    table = table.join(mean_sizes(calls, "tool", kept & (calls["status"] == Status.SIMPLIFIED)))
     return table.sort_values("solved", ascending=False, kind="stable").rename_axis("preprocessor").reset_index()
 
 

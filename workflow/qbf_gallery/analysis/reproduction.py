@@ -9,6 +9,7 @@ from scipy import stats
 
 from qbf_gallery.analysis.ranking import ranking
 from qbf_gallery.analysis.scores import VBS, Tools
+from qbf_gallery.statuses import Status, Verdict
 
 _RUN = ["formula", "solver", "repetition", "time_limit", "memory_limit_mib"]
 SHORTEST_S = 0.05
@@ -18,7 +19,7 @@ SHORTEST_S = 0.05
 def paired(old: pd.DataFrame, new: pd.DataFrame, on: list[str] = _RUN) -> pd.DataFrame:
     """The runs of both, with the suffixes `_old` and `_new`, and `ratio` where both are solved."""
     pairs = old.merge(new, on=on, suffixes=("_old", "_new"))
-    solved = (pairs["status_old"] == "solved") & (pairs["status_new"] == "solved") & (pairs["wall_s_old"] > 0)
+    solved = (pairs["status_old"] == Status.SOLVED) & (pairs["status_new"] == Status.SOLVED) & (pairs["wall_s_old"] > 0)
     return pairs.assign(ratio=(pairs["wall_s_new"] / pairs["wall_s_old"]).where(solved))
 
 
@@ -68,8 +69,10 @@ def estimated_place(
     Its `time_limit` is that of the field. A disqualified solver has no place.
     """
     wall = newcomer["wall_s"] / ratio
-    late = (newcomer["status"] == "solved") & (wall > newcomer["time_limit"]) & (newcomer["verdict"] != "wrong")
-    scaled = newcomer.assign(wall_s=wall, status=newcomer["status"].mask(late, "timeout"))
+    late = (
+        (newcomer["status"] == Status.SOLVED) & (wall > newcomer["time_limit"]) & (newcomer["verdict"] != Verdict.WRONG)
+    )
+    scaled = newcomer.assign(wall_s=wall, status=newcomer["status"].mask(late, Status.TIMEOUT))
     name = newcomer["solver"].iloc[0]
     row = ranking(pd.concat([field, scaled], ignore_index=True), {**tools, name: {}}).set_index("solver").loc[name]
     return None if pd.isna(row["rank"]) else int(row["rank"]), float(row["solved"])

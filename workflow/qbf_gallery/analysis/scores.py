@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qbf_gallery.statuses import Status, Verdict
+
 Tools = Mapping[str, Mapping[str, Any]]
 VBS = "VBS"
 SETTINGS = ("time_limit", "memory_limit_mib")
@@ -23,12 +25,12 @@ def column(frame: pd.DataFrame, name: str, default: Any) -> pd.Series:
 
 def stands(frame: pd.DataFrame) -> pd.Series:
     """Rows whose answer is neither disputed nor wrong."""
-    return ~column(frame, "verdict", "").isin(["disputed", "wrong"])
+    return ~column(frame, "verdict", "").isin([Verdict.DISPUTED, Verdict.WRONG])
 
 
 def counts(runs: pd.DataFrame) -> pd.Series:
     """Runs that count as solved."""
-    return (column(runs, "status", "") == "solved") & stands(runs)
+    return (column(runs, "status", "") == Status.SOLVED) & stands(runs)
 
 
 def trial_columns(runs: pd.DataFrame) -> list[str]:
@@ -90,7 +92,7 @@ class Scores:
         families[formula] = column(runs, "family", "").to_numpy(dtype=object)
         entries = [(tools or {}).get(name, {}) for name in solvers]
         disqualified = np.array([entry.get("disqualified", False) for entry in entries], dtype=bool)
-        disqualified[solver[(verdict == "wrong").to_numpy(dtype=bool)]] = True
+        disqualified[solver[(verdict == Verdict.WRONG).to_numpy(dtype=bool)]] = True
         return cls(
             formulas=pd.Index(formulas),
             families=pd.Index(families),
@@ -99,7 +101,7 @@ class Scores:
             solved=spread(solved),
             sat=spread(solved & (answer == "sat").to_numpy(dtype=bool)),
             unsat=spread(solved & (answer == "unsat").to_numpy(dtype=bool)),
-            disputed=spread((verdict == "disputed").to_numpy(dtype=bool)),
+            disputed=spread((verdict == Verdict.DISPUTED).to_numpy(dtype=bool)),
             wall=spread(np.where(np.isnan(wall), limit, wall), np.nan),
             limit=spread(limit, np.nan),
             disqualified=disqualified,

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from qbf_gallery.statuses import Status, Verdict
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -112,20 +114,20 @@ class Judgement:
     def of(self, claim: Claim) -> tuple[str, str]:
         """The verdict, and the kind of evidence for it."""
         if truth := self.truths.get(claim.formula):
-            return "confirmed" if truth.answer == claim.answer else "wrong", truth.evidence
+            return Verdict.CONFIRMED if truth.answer == claim.answer else Verdict.WRONG, truth.evidence
         lineage = self.lineages.of(claim.formula)
         opposite = lineage, OPPOSITE[claim.answer]
         if opposite in self._known:
-            return "disputed", ""
+            return Verdict.DISPUTED, ""
         for track, rival in self._said.get(opposite, ()):
             if self.disqualified.isdisjoint([(track, rival), (claim.track, rival)]):
-                return "disputed", ""
+                return Verdict.DISPUTED, ""
         if evidence := self._known.get((lineage, claim.answer)):
-            return "confirmed", evidence
+            return Verdict.CONFIRMED, evidence
         for _, tool in self._said[lineage, claim.answer]:
             if tool != claim.tool:
-                return "unchecked", "agreement"
-        return "unchecked", ""
+                return Verdict.UNCHECKED, "agreement"
+        return Verdict.UNCHECKED, ""
 
 
 def judge_table(runs: pd.DataFrame) -> pd.DataFrame:
@@ -133,15 +135,15 @@ def judge_table(runs: pd.DataFrame) -> pd.DataFrame:
     if "answer" not in runs:
         return runs
     runs = runs.assign(verdict=runs["verdict"].fillna("") if "verdict" in runs else "")
-    answered = runs[(runs["status"] == "solved") & runs["answer"].isin(list(OPPOSITE))]
+    answered = runs[(runs["status"] == Status.SOLVED) & runs["answer"].isin(list(OPPOSITE))]
     columns = [answered[name].tolist() for name in ("formula", "solver", "answer", "verdict")]
     rows = [
         (Claim(formula, "", solver, answer), verdict) for formula, solver, answer, verdict in zip(*columns, strict=True)
     ]
     evidence = Evidence()
     for claim, verdict in rows:
-        if verdict in ("confirmed", "wrong"):
-            answer = claim.answer if verdict == "confirmed" else OPPOSITE[claim.answer]
+        if verdict in (Verdict.CONFIRMED, Verdict.WRONG):
+            answer = claim.answer if verdict == Verdict.CONFIRMED else OPPOSITE[claim.answer]
             evidence.truths[claim.formula] = Truth(answer, "label")
     judgement = Judgement([claim for claim, _ in rows], evidence)
     runs.loc[answered.index, "verdict"] = [verdict or judgement.of(claim)[0] for claim, verdict in rows]

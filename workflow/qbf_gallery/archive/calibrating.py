@@ -10,6 +10,7 @@ from qbf_gallery.archive.opening import Opened
 from qbf_gallery.archive.reproducing import Launch, runs_of
 from qbf_gallery.archive.reviving import Revival
 from qbf_gallery.errors import GalleryError
+from qbf_gallery.statuses import Status
 
 RUNS = 16
 
@@ -43,7 +44,7 @@ def _sample(archive: Opened, tracks: list[str]) -> pd.DataFrame:
     runs = pd.concat([runs_of(archive.results, track).assign(track=track) for track in tracks])
     estimated = {estimate["solver"] for estimate in archive.resolved.parent.get("estimates", ())}
     usable = runs["solver"].isin(list(filter(at_hand, set(runs["solver"]) - estimated)))
-    runs = runs[usable & (runs["status"] == "solved") & (runs["wall_s"] <= runs["time_limit"] / 2)]
+    runs = runs[usable & (runs["status"] == Status.SOLVED) & (runs["wall_s"] <= runs["time_limit"] / 2)]
     runs = runs.drop_duplicates(["formula", "solver"]).nlargest(4 * RUNS, "wall_s")
     if len(runs) < 3:
         raise GalleryError("the archive has too few solved runs of available tools to compare this hardware by")

@@ -15,9 +15,10 @@ from qbf_gallery.archive.reproducing import Launch, chosen_tracks, runs_of
 from qbf_gallery.archive.reviving import Revival, need_formulas
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import read_json, write_json
-from qbf_gallery.running.programs import Program
-from qbf_gallery.running.resolving import Resolver
-from qbf_gallery.running.tools import Tool
+from qbf_gallery.statuses import Verdict
+from qbf_gallery.tools.model import Tool
+from qbf_gallery.tools.programs import Program
+from qbf_gallery.tools.resolving import Resolver
 
 
 class Extension:
@@ -97,7 +98,9 @@ class Extension:
         """`judged` has the verdicts that come of meeting the field."""
         tools = read_json(self._archive.results / "summary.json")["tools"]
         field, own = judged[judged["solver"] != self._solver], judged[judged["solver"] == self._solver]
-        doubted = own[own["verdict"].isin(["wrong", "disputed"])].drop_duplicates("formula").set_index("formula")
+        doubted = (
+            own[own["verdict"].isin([Verdict.WRONG, Verdict.DISPUTED])].drop_duplicates("formula").set_index("formula")
+        )
         runs = stretched.assign(verdict=stretched["formula"].map(doubted["verdict"]).fillna(stretched["verdict"]))
         (place, solved), (worst, _), (best, _) = (
             reproduction.estimated_place(field, runs, r, tools) for r in ratio[:3]

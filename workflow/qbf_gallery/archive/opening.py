@@ -17,11 +17,12 @@ from qbf_gallery.edition.references import Mistake
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.edition.sources import files_below
 from qbf_gallery.errors import GalleryError, InputError
+from qbf_gallery.execute.transforming import remade
 from qbf_gallery.files import file_hash, read_json
 from qbf_gallery.formulas.reading import FormulaError, parse
-from qbf_gallery.measuring.transforming import remade
-from qbf_gallery.running.store import Store
 from qbf_gallery.sets import archives
+from qbf_gallery.statuses import Status
+from qbf_gallery.store.store import Store
 
 MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError, FileNotFoundError, Mistake)
 
@@ -59,7 +60,7 @@ class Opened:
         objects, missing = self.store.objects, set(self.missing())
         for record in sorted(self.store.runs(), key=lambda record: record.at):
             if (
-                record.status == "converted"
+                record.status == Status.CONVERTED
                 and record.made
                 and record.made["input"] in missing
                 and record.input in objects

@@ -17,13 +17,13 @@ import yaml
 from qbf_gallery import tarballs
 from qbf_gallery.archive.tools import ToolPacker, public_variables
 from qbf_gallery.errors import GalleryError
+from qbf_gallery.execute.privacy import short_word
 from qbf_gallery.files import read_json, write_bytes, write_json
-from qbf_gallery.judging.case import Case
-from qbf_gallery.judging.discrepancies import Discrepancies
-from qbf_gallery.judging.needed import needed, withheld_files
 from qbf_gallery.locations import PACKAGE, RESOURCES, ROOT
-from qbf_gallery.running.privacy import short_word
 from qbf_gallery.sets.deriving import listing_path
+from qbf_gallery.verdicts.case import Case
+from qbf_gallery.verdicts.discrepancies import Discrepancies
+from qbf_gallery.verdicts.needed import needed, withheld_files
 
 FORMAT = 1
 _PROFILE_KEYS = ("executor", "jobs", "latency-wait", "slurm-status-command", "slurm-init-seconds-before-status-checks")

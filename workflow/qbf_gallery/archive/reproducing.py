@@ -12,6 +12,7 @@ from qbf_gallery.archive.reviving import Revival, need_formulas
 from qbf_gallery.edition.references import nearest
 from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.files import read_json
+from qbf_gallery.statuses import Status
 from qbf_gallery.terminal import table_text
 
 Launch = Callable[[Path], None]
@@ -81,7 +82,7 @@ def reproduce(
         yield table_text(["solver", "solved then", "rank then", "solved now", "rank now", "time now/then"], rows)
         for row in conflicts.head(10).to_dict("records"):
             yield f"  {row['solver']} on {row['formula']}: {row['answer_old']} then, {row['answer_new']} now"
-        failed = pairs[(pairs["status_old"] == "solved") & (pairs["status_new"] == "error")]
+        failed = pairs[(pairs["status_old"] == Status.SOLVED) & (pairs["status_new"] == Status.ERROR)]
         crashed += len(failed)
         for row in failed.drop_duplicates("solver").to_dict("records"):
             yield f"  {row['solver']} now fails ({row['cause_new']}); see `qbf-gallery log {row['log_new']}`"

@@ -14,7 +14,7 @@ from qbf_gallery.edition.references import Mistake
 from qbf_gallery.edition.resolved import UNPACKED, Resolved, find_settler, results_folder
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import file_hash, read_json, write_json
-from qbf_gallery.running.programs import Program
+from qbf_gallery.tools.programs import Program
 
 
 class Revival:

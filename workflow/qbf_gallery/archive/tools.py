@@ -9,14 +9,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from qbf_gallery.admission.trial import samples_for, try_out
 from qbf_gallery.edition.resolved import Resolved, results_folder
 from qbf_gallery.errors import GalleryError, InputError
+from qbf_gallery.execute import privacy
+from qbf_gallery.execute.single import single_runs
 from qbf_gallery.files import file_hash, read_json, write_bytes
 from qbf_gallery.locations import cache_folder
-from qbf_gallery.measuring.single import trier
-from qbf_gallery.measuring.trial import samples_for, try_out
-from qbf_gallery.running import environments, privacy
-from qbf_gallery.running.programs import Program
+from qbf_gallery.tools import environments
+from qbf_gallery.tools.programs import Program
 
 # In scripts and commands, this stands for the folder that holds a tool's files.
 ROOT_MARK = "/@TOOL@"
@@ -169,7 +170,7 @@ def revived(program: Program, folder: Path, index: Mapping[str, Any], supplied: 
 
 def _works(program: Program) -> bool:
     try:
-        with trier() as bench:
+        with single_runs() as bench:
             return not any(fault for _, _, fault in try_out(bench, program, samples_for(program)[:2], 10))
     except GalleryError:
         return False

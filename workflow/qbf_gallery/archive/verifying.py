@@ -7,16 +7,16 @@ from collections.abc import Collection, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
+from qbf_gallery.admission.manifests import read_manifest
 from qbf_gallery.archive.opening import Opened
 from qbf_gallery.errors import GalleryError, UndecidedError
 from qbf_gallery.files import file_hash, read_json
-from qbf_gallery.judging.case import Case, Certificate
-from qbf_gallery.judging.discrepancies import Discrepancies
-from qbf_gallery.judging.needed import files_of, withheld_files
-from qbf_gallery.judging.publishing import published_files
 from qbf_gallery.locations import PACKAGE, RESOURCES
-from qbf_gallery.measuring.manifests import read_manifest
 from qbf_gallery.tracks.replay import Replay
+from qbf_gallery.verdicts.case import Case, Certificate
+from qbf_gallery.verdicts.discrepancies import Discrepancies
+from qbf_gallery.verdicts.needed import files_of, withheld_files
+from qbf_gallery.verdicts.publishing import published_files
 
 
 class Verification:

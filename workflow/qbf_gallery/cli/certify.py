@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
             progress(Outcome("undecided", stage="proof"))
             trace, name = certifying.seekable(args.trace, Path(scratch)), str(args.trace)
         else:
-            from qbf_gallery.running.provision import find_depqbf
+            from qbf_gallery.tools.provision import find_depqbf
 
             progress(Outcome("undecided", stage="solving"))
             trace, name = certifying.solve(formula, find_depqbf, Path(scratch)), "DepQBF's trace"

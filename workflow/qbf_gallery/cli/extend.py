@@ -24,12 +24,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from qbf_gallery.archive.extending import Extension
     from qbf_gallery.archive.opening import opened
+    from qbf_gallery.control.published import standings
     from qbf_gallery.edition.loading import load, single_tool
     from qbf_gallery.edition.references import nearest
     from qbf_gallery.edition.resolved import results_folder
-    from qbf_gallery.pipeline.published import standings
-    from qbf_gallery.running.machine import cpu_model
-    from qbf_gallery.running.tools import catalogue
+    from qbf_gallery.execute.machine import cpu_model
+    from qbf_gallery.tools.model import catalogue
 
     tools = load(args.edition).all_tools if args.edition else dict(catalogue())
     if args.line:

@@ -11,7 +11,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from qbf_gallery.errors import InputError
-    from qbf_gallery.running.store import Store
+    from qbf_gallery.store.store import Store
     from qbf_gallery.terminal import printable
 
     journal = glob.escape(args.log.partition(":")[0])

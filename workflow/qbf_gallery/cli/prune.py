@@ -10,9 +10,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from qbf_gallery.control.finished import prune
+    from qbf_gallery.control.lock import lock_edition
     from qbf_gallery.edition.resolved import resolve, results_folder
-    from qbf_gallery.pipeline.finished import prune
-    from qbf_gallery.pipeline.lock import lock_edition
 
     resolved = resolve(args.edition)
     with lock_edition(results_folder(resolved.edition.name)):

@@ -15,10 +15,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from qbf_gallery.control import rerunning
+    from qbf_gallery.control.launch import launch
     from qbf_gallery.edition.resolved import resolve, results_folder
     from qbf_gallery.errors import InputError
-    from qbf_gallery.pipeline import rerunning
-    from qbf_gallery.pipeline.launch import launch
     from qbf_gallery.terminal import printable
 
     if {"-n", "--dry-run", "--dryrun"}.intersection(args.snakemake):

@@ -13,6 +13,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from qbf_gallery.pipeline.launch import launch
+    from qbf_gallery.control.launch import launch
 
     return launch(args.edition, args.track, args.cores, args.dry_run, args.snakemake)

@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from qbf_gallery.judging.shrinking import shrink_discrepancy
+    from qbf_gallery.verdicts.shrinking import shrink_discrepancy
 
     print(shrink_discrepancy(args.folder, args.solvers, args.time))
     return 0

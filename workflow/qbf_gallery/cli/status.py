@@ -10,8 +10,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from qbf_gallery.control.status import status
     from qbf_gallery.edition.resolved import resolve
-    from qbf_gallery.pipeline.status import status
 
     for text in status(resolve(args.edition)):
         print(text, flush=True)

@@ -17,12 +17,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from qbf_gallery.admission import inventory
     from qbf_gallery.edition.loading import load
     from qbf_gallery.edition.references import nearest
     from qbf_gallery.errors import InputError
-    from qbf_gallery.measuring import inventory
-    from qbf_gallery.running.tools import catalogue
     from qbf_gallery.terminal import printable
+    from qbf_gallery.tools.model import catalogue
 
     path = args.edition or Path("edition.yaml")
     tools = load(path).all_tools if args.edition or path.exists() else catalogue()

@@ -14,7 +14,7 @@ from qbf_gallery.edition import references
 from qbf_gallery.edition.model import Edition
 from qbf_gallery.edition.references import Mistake, Place, nearest
 from qbf_gallery.errors import InputError
-from qbf_gallery.running.tools import Tool
+from qbf_gallery.tools.model import Tool
 
 MOST_BYTES = 4 << 20
 MOST_VALUES = 500_000

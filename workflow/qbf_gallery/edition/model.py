@@ -9,7 +9,7 @@ from pydantic import Field
 from qbf_gallery.edition.sets import SetDefinition
 from qbf_gallery.edition.tracks import TrackDefinition
 from qbf_gallery.edition.values import Answer, Limits, Mebibytes, Name
-from qbf_gallery.running.tools import Model, Names, Tool, catalogue
+from qbf_gallery.tools.model import Model, Names, Tool, catalogue
 
 PROOF_COMMANDS = ("trace", "certificate", "partial")
 

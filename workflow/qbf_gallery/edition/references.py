@@ -9,7 +9,7 @@ from qbf_gallery.edition.sets import SetDefinition
 from qbf_gallery.edition.tracks import TrackDefinition
 from qbf_gallery.errors import InputError
 from qbf_gallery.generators import registry
-from qbf_gallery.running.tools import Tool, catalogue
+from qbf_gallery.tools.model import Tool, catalogue
 
 Place = tuple[str | int, ...]
 

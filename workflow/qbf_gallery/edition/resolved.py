@@ -14,11 +14,11 @@ from qbf_gallery.edition.model import Edition
 from qbf_gallery.edition.sources import source_signature
 from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.files import read_json
-from qbf_gallery.running import environments
-from qbf_gallery.running.programs import Program
-from qbf_gallery.running.resolving import Resolver
-from qbf_gallery.running.store import Store
-from qbf_gallery.running.tools import Tool, catalogue
+from qbf_gallery.store.store import Store
+from qbf_gallery.tools import environments
+from qbf_gallery.tools.model import Tool, catalogue
+from qbf_gallery.tools.programs import Program
+from qbf_gallery.tools.resolving import Resolver
 
 UNPACKED = "resolved.json"
 """The name under which `reproduce` and `extend` write an edition that is already resolved."""

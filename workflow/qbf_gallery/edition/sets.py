@@ -8,7 +8,7 @@ import pydantic
 from pydantic import BeforeValidator, Field
 
 from qbf_gallery.edition.values import Answer, Bounds, Count, Limits, Seconds, Sizes
-from qbf_gallery.running.tools import Format, Model, Names, listed, lower
+from qbf_gallery.tools.model import Format, Model, Names, listed, lower
 
 Letter = Annotated[str, Field(pattern=r"^[A-Za-z0-9]$")]
 Order = Annotated[str, Field(min_length=1, max_length=100)]

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from qbf_gallery.edition.sets import Letter, Order, Rounds
 from qbf_gallery.edition.values import Count, Limits, Mebibytes
-from qbf_gallery.running.tools import Names, listed, lower
+from qbf_gallery.tools.model import Names, listed, lower
 
 Kind = Annotated[
     Literal["solving", "crafted", "preprocessing", "preprocessor", "certification"], BeforeValidator(lower)

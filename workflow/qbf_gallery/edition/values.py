@@ -7,7 +7,7 @@ import pydantic
 from pydantic import BeforeValidator, Field
 
 from qbf_gallery import units
-from qbf_gallery.running.tools import Model, lower
+from qbf_gallery.tools.model import Model, lower
 
 
 def checked_name(text: str) -> str:

@@ -14,6 +14,7 @@ from qbf_gallery.analysis.scores import trials
 from qbf_gallery.errors import InputError
 from qbf_gallery.importers.imported import Imported
 from qbf_gallery.importers.statuses import parse_status
+from qbf_gallery.statuses import Status, Verdict
 
 RUNS = "algorithm_runs.arff"
 DESCRIPTION = "description.txt"
@@ -53,11 +54,11 @@ def read_aslib(folder: Path) -> Imported:
             "wall_s": pd.Series(table.numbers(measure), dtype=float),
         }
     )
-    untimed = (runs["status"] == "solved") & ~(runs["wall_s"] >= 0)
+    untimed = (runs["status"] == Status.SOLVED) & ~(runs["wall_s"] >= 0)
     if untimed.any():
         raise table.error(int(untimed.argmax()), "a solved run has no time")
     if measure.startswith("par"):  # the score of an unsolved run is a penalty, not a time
-        runs.loc[runs["status"] != "solved", "wall_s"] = math.nan
+        runs.loc[runs["status"] != Status.SOLVED, "wall_s"] = math.nan
     for column, key in (("time_limit", "algorithm_cutoff_time"), ("memory_limit_mib", "algorithm_cutoff_memory")):
         runs[column] = float(pd.to_numeric(str(description.get(key)), errors="coerce"))
     return Imported(str(description.get("scenario_id") or folder.resolve().name), runs)
@@ -129,7 +130,9 @@ def write_aslib(runs: pd.DataFrame, folder: Path, name: str) -> None:
     """Write runs as a scenario without features. A wrong or disputed answer gets the status `other`."""
     runstatus = runs["status"].map(_RUNSTATUS)
     if "verdict" in runs:
-        runstatus = runstatus.mask((runstatus == "ok") & runs["verdict"].isin(["wrong", "disputed"]), "other")
+        runstatus = runstatus.mask(
+            (runstatus == "ok") & runs["verdict"].isin([Verdict.WRONG, Verdict.DISPUTED]), "other"
+        )
     limit = runs["time_limit"].min()  # a scenario has one
     runstatus = runstatus.mask((runs["time_limit"] > limit) & (runs["wall_s"] > limit), "timeout")
     repetition = trials(runs) + 1

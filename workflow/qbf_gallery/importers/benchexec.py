@@ -14,6 +14,7 @@ import pandas as pd
 from qbf_gallery.errors import InputError
 from qbf_gallery.importers.imported import Imported
 from qbf_gallery.importers.statuses import parse_status
+from qbf_gallery.statuses import Status
 
 _ANSWERS = {"sat": "sat", "true": "sat", "unsat": "unsat", "false": "unsat"}
 _VERDICTS = {"correct": "confirmed", "wrong": "wrong"}
@@ -93,9 +94,9 @@ def _run(element: ElementTree.Element) -> dict[str, Any]:
     values = {column.get("title"): column.get("value", "") for column in element}
     word = values.get("status", "")
     answer = _ANSWERS.get(word.partition("(")[0].strip().lower(), "")
-    status = "solved" if answer else parse_status(word) or ("error" if word else "")
-    if status == "solved" and not answer:  # "done": the tool ended, and gave no answer
-        status = "unknown"
+    status = Status.SOLVED if answer else parse_status(word) or ("error" if word else "")
+    if status == Status.SOLVED and not answer:  # "done": the tool ended, and gave no answer
+        status = Status.UNKNOWN
     name, wall = element.get("name", ""), _quantity(values.get("walltime"))
     if not name or (answer and math.isnan(wall)):
         raise ValueError(f"the run {name!r} lacks its name or its walltime")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from qbf_gallery.analysis.scores import trial_columns, trials
 from qbf_gallery.errors import InputError
+from qbf_gallery.statuses import Status, Verdict
 
 COLUMNS = ["formula", "family", "solver", "repetition", "status", "answer", "verdict", "wall_s", "time_limit"]
 COLUMNS += ["cpu_s", "memory_mib", "memory_limit_mib", "exit_code", "cause", "cpu_model"]
@@ -56,7 +57,7 @@ def _choose_limit(runs: pd.DataFrame, path: Path, asked: float | None, notes: li
     if asked is not None and not 0 < asked < math.inf:
         raise InputError(f"the time limit must be a positive number of seconds, not {asked:g}")
     stated = runs["time_limit"].dropna() if "time_limit" in runs else pd.Series(dtype=float)
-    timeouts = runs.loc[runs["status"] == "timeout", "wall_s"].dropna()
+    timeouts = runs.loc[runs["status"] == Status.TIMEOUT, "wall_s"].dropna()
     if len(stated) == len(runs):
         lowest = float(stated.min())
         if not 0 < lowest < math.inf:
@@ -76,7 +77,7 @@ def _choose_limit(runs: pd.DataFrame, path: Path, asked: float | None, notes: li
         return asked
     # A solver is stopped a little after its limit, and people choose round limits.
     first, last = timeouts.min(), timeouts.max()
-    slowest = runs.loc[runs["status"] == "solved", "wall_s"].max()
+    slowest = runs.loc[runs["status"] == Status.SOLVED, "wall_s"].max()
     for limit in (float(f"{first:.1g}"), float(f"{first:.2g}"), round(first, 0)):
         exact = first == last and first % 1 == 0
         fits = limit == first if exact else 0.995 * limit <= first <= 1.02 * limit and last <= 1.1 * limit + 2
@@ -88,19 +89,19 @@ def _choose_limit(runs: pd.DataFrame, path: Path, asked: float | None, notes: li
 
 def _apply_limit(runs: pd.DataFrame, limit: pd.Series, notes: list[str]) -> None:
     unanswered = runs["status"] == ""
-    runs.loc[unanswered, "status"] = "unknown"
-    runs.loc[unanswered & (runs["wall_s"] >= limit), "status"] = "timeout"
+    runs.loc[unanswered, "status"] = Status.UNKNOWN
+    runs.loc[unanswered & (runs["wall_s"] >= limit), "status"] = Status.TIMEOUT
     over = runs["wall_s"] > limit
-    late = over & (runs["status"] == "solved")
+    late = over & (runs["status"] == Status.SOLVED)
     if late.any():
         notes.append(f"Answers that took longer than the time limit count as timeouts: {late.sum():,} of them.")
     # Any run is stopped a moment after its own limit; only a lower limit changes why it ended.
     own_limit = runs["time_limit"] if "time_limit" in runs else runs["wall_s"] / 1.1
-    cut = late | (over & (own_limit > limit) & (runs["status"] != "skipped"))
-    runs.loc[cut, "status"] = "timeout"
+    cut = late | (over & (own_limit > limit) & (runs["status"] != Status.SKIPPED))
+    runs.loc[cut, "status"] = Status.TIMEOUT
     runs.loc[cut, "wall_s"] = limit[cut]
     runs.loc[cut, runs.columns.intersection(["cpu_s", "memory_mib", "exit_code"])] = math.nan
     if "verdict" in runs:
-        cut &= runs["verdict"] != "wrong"  # a wrong answer stands under any limit
+        cut &= runs["verdict"] != Verdict.WRONG  # a wrong answer stands under any limit
     runs.loc[cut, runs.columns.intersection(["answer", "verdict"])] = ""
     runs["time_limit"] = limit

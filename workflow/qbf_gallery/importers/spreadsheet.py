@@ -11,6 +11,7 @@ from qbf_gallery.analysis.scores import SETTINGS
 from qbf_gallery.importers.imported import Imported
 from qbf_gallery.importers.statuses import parse_status
 from qbf_gallery.sets.answers import FORMULA_HEADINGS, parse_answers
+from qbf_gallery.statuses import Status, Verdict
 
 
 def _with_units(names: list[str], units: list[str]) -> list[str]:
@@ -66,7 +67,7 @@ def read_spreadsheet(path: Path) -> Imported:
     if clock == "cpu_s":
         notes.append("The data has no wall-clock times, so CPU times stand in for them.")
     runs["status"], runs["answer"] = _outcomes(table, clock)
-    _refuse(table, (runs["status"] == "solved") & runs["wall_s"].isna(), "a solved run has no time")
+    _refuse(table, (runs["status"] == Status.SOLVED) & runs["wall_s"].isna(), "a solved run has no time")
     if "verdict" in text:
         runs["verdict"] = [verdict.lower() for verdict in text["verdict"]]
         _refuse(table, ~runs["verdict"].isin(_VERDICTS), "a verdict is confirmed, unchecked, disputed, wrong or empty")
@@ -139,13 +140,15 @@ def _outcome(
     if words[2].startswith(">"):
         time = "timeout"
     failure = next((word for word in (status, result, time) if word not in ("", "solved", "unknown")), "")
-    if failure or status == "unknown":
-        wrong = "verdict" in table.columns and table.columns["verdict"][row].lower() == "wrong"
+    if failure or status == Status.UNKNOWN:
+        wrong = "verdict" in table.columns and table.columns["verdict"][row].lower() == Verdict.WRONG
         return failure or status, answer if wrong else ""
     if answer or result == "solved":
         return "solved", answer
     # "ok" or "complete" beside an empty answer says that the process ended, not that it solved anything.
-    if status == "solved" and ("answer" not in table.columns or (words[0].lower() == "solved" and not result)):
+    if status == Status.SOLVED and (
+        "answer" not in table.columns or (words[0].lower() == Status.SOLVED and not result)
+    ):
         return "solved", ""
     return "", ""
 

@@ -3,7 +3,7 @@
 import signal
 from pathlib import Path
 
-from qbf_gallery.measuring.single import solve_file
+from qbf_gallery.execute.single import solve_file
 
 _LINES = {"sat": "s SATISFIABLE", "unsat": "s UNSATISFIABLE", "": "s UNKNOWN"}
 

@@ -17,6 +17,7 @@ from qbf_gallery.report.model import Explorer, Figure, Notice, Report, Section, 
 from qbf_gallery.report.sections import certainty, comparisons, doubts, experiments, methods, preprocessing, solving
 from qbf_gallery.report.sections.solving import Contest
 from qbf_gallery.report.site import Site
+from qbf_gallery.statuses import Verdict
 
 _TEXT = ("base_solver", "certifier", "cause", "failure", "author", "licence", "preprocessed", "preprocess_answer")
 
@@ -138,7 +139,7 @@ class _Edition:
         runs: dict[str, list[pd.DataFrame]] = {}
         for name, spec in self.specs.items():
             if len(own := self.contests[name].runs):
-                trusted = own[~own["solver"].isin(own.loc[own["verdict"] == "wrong", "solver"])]
+                trusted = own[~own["solver"].isin(own.loc[own["verdict"] == Verdict.WRONG, "solver"])]
                 runs.setdefault(spec["set"], []).append(trusted[["formula", "status", "answer", "verdict"]])
         return methods.set_section(
             self.summary["sets"], self.sets, {name: pd.concat(own) for name, own in runs.items()}

@@ -15,6 +15,7 @@ from qbf_gallery.report.model import Explorer, Notice, Report, Section, Table, l
 from qbf_gallery.report.sections import certainty, doubts, methods
 from qbf_gallery.report.sections.solving import Contest
 from qbf_gallery.report.site import Site
+from qbf_gallery.statuses import Verdict
 
 MOST_SOLVERS = 200
 MOST_CELLS = 20_000_000  # repetitions × formulas × solvers
@@ -37,7 +38,7 @@ def write_runs_report(
     _check_size(name, runs)
     # A wrong answer disqualifies, also if it was given on a formula that not all solvers ran on.
     tools = dict(tools or {})
-    for solver in runs.loc[column(runs, "verdict", "") == "wrong", "solver"].unique():
+    for solver in runs.loc[column(runs, "verdict", "") == Verdict.WRONG, "solver"].unique():
         tools[solver] = {**tools.get(solver, {}), "disqualified": True}
     versions = [f"{solver}: {tool['version']}" for solver, tool in tools.items() if tool.get("version")]
     if VBS in solvers:
@@ -128,10 +129,10 @@ def _add_coverage(report: Report, runs: pd.DataFrame) -> None:
 
 def _discrepancies(runs: pd.DataFrame) -> list[dict[str, Any]]:
     verdicts = column(runs, "verdict", "")
-    involved = runs[runs["formula"].isin(runs.loc[verdicts.isin(["disputed", "wrong"]), "formula"])]
+    involved = runs[runs["formula"].isin(runs.loc[verdicts.isin([Verdict.DISPUTED, Verdict.WRONG]), "formula"])]
     answers = involved.assign(answer=column(involved, "answer", ""), verdict=column(involved, "verdict", ""))
     answers = answers.loc[
-        (answers["answer"] != "") | (answers["verdict"] == "wrong"), ["formula", "solver", "answer", "verdict"]
+        (answers["answer"] != "") | (answers["verdict"] == Verdict.WRONG), ["formula", "solver", "answer", "verdict"]
     ]
     found: dict[str, list[dict[Any, Any]]] = {}
     for answer in answers.drop_duplicates().sort_values(["formula", "solver"]).to_dict("records"):
@@ -139,7 +140,7 @@ def _discrepancies(runs: pd.DataFrame) -> list[dict[str, Any]]:
     return [
         {
             "formula": formula,
-            "verdict": "disputed" if any(a["verdict"] == "disputed" for a in own) else "wrong",
+            "verdict": Verdict.DISPUTED if any(a["verdict"] == Verdict.DISPUTED for a in own) else Verdict.WRONG,
             "answers": own,
         }
         for formula, own in found.items()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from qbf_gallery import tables
+from qbf_gallery.statuses import Verdict
 
 _T = TypeVar("_T")
 
@@ -69,7 +70,7 @@ def read_answers(path: Path) -> dict[str, str]:
     first_row: dict[str, int] = {}
     for row, (name, word) in enumerate(zip(names, words, strict=True)):
         answer = meanings.get(word)
-        if answer == "" or (verdicts and verdicts[row].lower() != "confirmed"):
+        if answer == "" or (verdicts and verdicts[row].lower() != Verdict.CONFIRMED):
             continue
         if answer is None:
             raise table.error(row, f"{word!r} is not an answer; write sat, unsat or unknown, or leave the cell empty")

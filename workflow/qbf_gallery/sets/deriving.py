@@ -4,15 +4,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from qbf_gallery.demand.missing import Demand
+from qbf_gallery.demand.requests import RunRequests
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import fingerprint, read_json, write_json
-from qbf_gallery.measuring.demand import Demand
-from qbf_gallery.measuring.entries import Asker
-from qbf_gallery.running.programs import converter
-from qbf_gallery.running.store import Store
 from qbf_gallery.sets import operations, timed
 from qbf_gallery.sets.members import Member, dropped, included
+from qbf_gallery.store.store import Store
+from qbf_gallery.tools.programs import converter
 
 
 def listing_path(store: Store, resolved: Resolved, name: str) -> Path:
@@ -110,9 +110,11 @@ class Sets:
             changes = read_json(path)
         else:
             tally = self._demand.tallies[f"set {name}"]
-            asker = Asker(self._demand, tally, "probe_formulas", self._resolved.program, reruns, self._store.objects)
+            requests = RunRequests(
+                self._demand, tally, "probe_formulas", self._resolved.program, reruns, self._store.objects
+            )
             try:
-                changes = derive(candidates, step, self._resolved, asker, *more)
+                changes = derive(candidates, step, self._resolved, requests, *more)
             except InputError as error:
                 raise InputError(f"sets.{name}: {error}") from None
             if changes is None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from qbf_gallery import tables, tarballs
 from qbf_gallery.errors import GalleryError
-from qbf_gallery.running.store import Store
+from qbf_gallery.store.store import Store
 
 
 def export(results: Path, name: str, target: Path) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 from qbf_gallery import tables
 from qbf_gallery.errors import InputError
-from qbf_gallery.running.store import Store
+from qbf_gallery.store.store import Store
 
 Member = dict[str, Any]
 

@@ -9,17 +9,17 @@ from qbf_gallery import __version__
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.edition.sources import files_below, located, stamp
 from qbf_gallery.errors import GalleryError, InputError
+from qbf_gallery.execute.facts import remember
 from qbf_gallery.files import read_json, write_json
 from qbf_gallery.formulas.canonical import content_hash
 from qbf_gallery.formulas.compression import check_size
 from qbf_gallery.formulas.reading import FormulaError, parse
 from qbf_gallery.generators import registry
 from qbf_gallery.locations import cache_folder
-from qbf_gallery.measuring.facts import remember
-from qbf_gallery.running.store import Store
 from qbf_gallery.sets import archives
 from qbf_gallery.sets.answers import match_answers, read_answers
 from qbf_gallery.sets.members import Member, included
+from qbf_gallery.store.store import Store
 
 
 class Source:

@@ -2,42 +2,47 @@
 
 from typing import Any
 
+from qbf_gallery.demand.requests import RunRequests
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.edition.sets import DropTrivial, Preprocess, Select
 from qbf_gallery.edition.values import Bounds
-from qbf_gallery.measuring.entries import Asker
-from qbf_gallery.running.store import Record
 from qbf_gallery.sets.members import Member
+from qbf_gallery.statuses import Status
+from qbf_gallery.store.records import Record
 
 Changes = list[dict[str, Any]]
 SIZES = ("variables", "clauses", "alternations")
 
 
 def _probe(
-    candidates: list[Member], solvers: list[str], seconds: float, memory: int, asker: Asker
+    candidates: list[Member], solvers: list[str], seconds: float, memory: int, requests: RunRequests
 ) -> list[list[Record]] | None:
-    runs = [[asker.solve(solver, member, seconds, memory) for solver in solvers] for member in candidates]
+    runs = [[requests.solve(solver, member, seconds, memory) for solver in solvers] for member in candidates]
     return [[run.record for run in row if run] for row in runs] if all(map(all, runs)) else None
 
 
-def drop_trivial(candidates: list[Member], step: DropTrivial, resolved: Resolved, asker: Asker) -> Changes | None:
+def drop_trivial(
+    candidates: list[Member], step: DropTrivial, resolved: Resolved, requests: RunRequests
+) -> Changes | None:
     """A formula on which the probes disagree is anything but trivial."""
-    rows = _probe(candidates, step.solvers, step.under, resolved.edition.limits.within()[1], asker)
+    rows = _probe(candidates, step.solvers, step.under, resolved.edition.limits.within()[1], requests)
     if rows is None:
         return None
     changes: Changes = []
     for member, row in zip(candidates, rows, strict=True):
         answers = {record.answer for record in row} | {member.get("answer") or row[0].answer}
-        if len(answers) == 1 and all(record.status == "solved" for record in row):
+        if len(answers) == 1 and all(record.status == Status.SOLVED for record in row):
             changes.append({"included": False, "reason": f"trivial: every probe solved it in under {step.under:g} s"})
         else:
             changes.append({"reason": "not trivial"})
     return changes
 
 
-def select(candidates: list[Member], step: Select, resolved: Resolved, asker: Asker, seed: int) -> Changes | None:
+def select(
+    candidates: list[Member], step: Select, resolved: Resolved, requests: RunRequests, seed: int
+) -> Changes | None:
     seconds, memory = step.within(resolved.edition.limits)
-    rows = _probe(candidates, step.solvers, seconds, memory, asker)
+    rows = _probe(candidates, step.solvers, seconds, memory, requests)
     if rows is None:
         return None
     import pandas as pd
@@ -48,7 +53,7 @@ def select(candidates: list[Member], step: Select, resolved: Resolved, asker: As
         return bounds.min, bounds.max
 
     probes = [
-        (member["formula"], solver, record.status == "solved", record.answer, record.wall_s)
+        (member["formula"], solver, record.status == Status.SOLVED, record.answer, record.wall_s)
         for member, row in zip(candidates, rows, strict=True)
         for solver, record in zip(step.solvers, row, strict=True)
     ]
@@ -68,19 +73,23 @@ def select(candidates: list[Member], step: Select, resolved: Resolved, asker: As
     ]
 
 
-def preprocess(candidates: list[Member], step: Preprocess, resolved: Resolved, asker: Asker) -> Changes | None:
+def preprocess(candidates: list[Member], step: Preprocess, resolved: Resolved, requests: RunRequests) -> Changes | None:
     tools, limits = [step.tools[letter] for letter in step.order], step.within(resolved.edition.limits)
-    passages = [asker.preprocess(tools, step.rounds, member, *limits, keep=True) for member in candidates]
+    passages = [requests.preprocess(tools, step.rounds, member, *limits, keep=True) for member in candidates]
     changes: Changes = []
     for member, passage in zip(candidates, passages, strict=True):
         if passage is None:
             return None
-        course = passage.course
+        progress = passage.progress
         change = {f"{size}_before": member[size] for size in SIZES} | passage.descendant(member)
-        change |= {"preprocessed": course.outcome, "preprocess_answer": course.answer, "preprocess_s": passage.wall_s}
-        change["reason"] = f"left {'at a fixpoint' if course.outcome == 'fixpoint' else 'open'} by {step.order}"
-        if course.answer:
-            last = course.links[-1]
+        change |= {
+            "preprocessed": progress.outcome,
+            "preprocess_answer": progress.answer,
+            "preprocess_s": passage.wall_s,
+        }
+        change["reason"] = f"left {'at a fixpoint' if progress.outcome == 'fixpoint' else 'open'} by {step.order}"
+        if progress.answer:
+            last = progress.calls[-1]
             change |= {"included": False, "reason": f"solved by {step.order}"}
             change["solved_by"] = [last.call.program.name, last.record.log]
         changes.append(change)

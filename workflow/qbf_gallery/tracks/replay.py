@@ -5,14 +5,14 @@ import functools
 from collections.abc import Iterable
 from typing import Any
 
+from qbf_gallery.demand.missing import Demand, Tally
+from qbf_gallery.demand.requests import RunRequests
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.edition.tracks import TrackDefinition
 from qbf_gallery.errors import InputError
-from qbf_gallery.measuring.demand import Demand, Tally
-from qbf_gallery.measuring.entries import Asker
-from qbf_gallery.running.programs import Program, certification
-from qbf_gallery.running.store import Store
 from qbf_gallery.sets.deriving import Sets
+from qbf_gallery.store.store import Store
+from qbf_gallery.tools.programs import Program, certification
 from qbf_gallery.tracks import preprocessing, solving
 from qbf_gallery.tracks.results import TrackResults
 
@@ -72,15 +72,15 @@ class Replay:
             functools.cache(functools.partial(self._certification, track)) if certifying else self.resolved.program
         )
         stage = "certify_answers" if certifying else "solve_formulas"
-        asker = Asker(self.demand, tally, stage, program, reruns, self.store.objects)
+        requests = RunRequests(self.demand, tally, stage, program, reruns, self.store.objects)
         try:
             if track.kind == "preprocessing":
-                results = preprocessing.orders(members, track, outer, asker)
+                results = preprocessing.orders(members, track, outer, requests)
             elif track.kind == "preprocessor":
-                results = preprocessing.before_solvers(members, track, outer, trials, asker)
+                results = preprocessing.before_solvers(members, track, outer, trials, requests)
             else:
                 meet = solving.ladders if track.kind == "crafted" else solving.all_pairs
-                results = meet(members, track.solvers, trials, asker)
+                results = meet(members, track.solvers, trials, requests)
         except InputError as error:
             raise InputError(f"tracks.{name}: {error}") from None
         results.presolved = [member for member in self.sets.table(track.set) or () if "solved_by" in member]

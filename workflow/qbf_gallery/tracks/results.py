@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from qbf_gallery.measuring.entries import Formula, Passage, Run
+from qbf_gallery.demand.requests import ChainResult, Formula, Run
 
 
 class ChainRun(NamedTuple):
     member: Formula
     name: str
     """The order, or the one preprocessor."""
-    passage: Passage
+    passage: ChainResult
 
 
 class Column(NamedTuple):
@@ -43,7 +43,7 @@ class TrackResults:
             self.earlier[len(self.runs)] = earlier
         self.runs.append(run)
 
-    def add_chain(self, chain: ChainRun, earlier: list[Passage]) -> None:
+    def add_chain(self, chain: ChainRun, earlier: list[ChainResult]) -> None:
         if earlier:
             self.earlier_chains[len(self.chains)] = [chain._replace(passage=passage) for passage in earlier]
         self.chains.append(chain)

@@ -4,21 +4,24 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from qbf_gallery.measuring.entries import Asker, Formula, Run
-from qbf_gallery.running.store import Record
+from qbf_gallery.demand.requests import Formula, Run, RunRequests
+from qbf_gallery.statuses import Status
+from qbf_gallery.store.records import Record
 from qbf_gallery.tracks.results import TrackResults
 
 Trial = tuple[float, int, int]
 """Time limit, memory limit and repetition."""
 
 
-def all_pairs(members: Sequence[Formula], solvers: list[str], trials: list[Trial], asker: Asker) -> TrackResults:
+def all_pairs(
+    members: Sequence[Formula], solvers: list[str], trials: list[Trial], requests: RunRequests
+) -> TrackResults:
     results = TrackResults()
     for trial in trials:
         for member in members:
             for solver in solvers:
-                run = asker.solve(solver, member, *trial)
-                results.add(run, run and asker.earlier(run))
+                run = requests.solve(solver, member, *trial)
+                results.add(run, run and requests.earlier(run))
     return results
 
 
@@ -30,7 +33,7 @@ def size_of(member: Formula) -> int:
     return int(numbers[-1]) if numbers else member["variables"]
 
 
-def ladders(members: Sequence[Formula], solvers: list[str], trials: list[Trial], asker: Asker) -> TrackResults:
+def ladders(members: Sequence[Formula], solvers: list[str], trials: list[Trial], requests: RunRequests) -> TrackResults:
     families: dict[str, list[Formula]] = defaultdict(list)
     for member in sorted(members, key=lambda member: (member["family"], size_of(member), member["formula"])):
         families[member["family"]].append(member)
@@ -38,27 +41,27 @@ def ladders(members: Sequence[Formula], solvers: list[str], trials: list[Trial],
     for trial in trials:
         for family in families.values():
             for solver in solvers:
-                _climb(family, solver, trial, asker, results)
+                _climb(family, solver, trial, requests, results)
     return results
 
 
-def _climb(family: list[Formula], solver: str, trial: Trial, asker: Asker, results: TrackResults) -> None:
-    steps = [asker.call(solver, member, *trial) for member in family]
+def _climb(family: list[Formula], solver: str, trial: Trial, requests: RunRequests, results: TrackResults) -> None:
+    steps = [requests.call(solver, member, *trial) for member in family]
     if not all(prepared for _, prepared in steps):
-        asker.tally.add(len(steps), len(steps) * trial[0], bound=True)
+        requests.tally.add(len(steps), len(steps) * trial[0], bound=True)
         results.complete = False
         return
     stopped = False
     for place, (member, (call, prepared)) in enumerate(zip(family, steps, strict=True)):
         if stopped:
-            run: Run | None = Run(member, solver, call, Record.of(call, "skipped"))
-        elif asker.demand.runs.find(call) or (prepared and prepared.failed):
-            run = asker.solve(solver, member, *trial)
+            run: Run | None = Run(member, solver, call, Record.of(call, Status.SKIPPED))
+        elif requests.demand.runs.find(call) or (prepared and prepared.failed):
+            run = requests.solve(solver, member, *trial)
         else:
-            asker.demand.ladder(
-                [call for call, prepared in steps[place:] if prepared and not prepared.failed], asker.tally
+            requests.demand.ladder(
+                [call for call, prepared in steps[place:] if prepared and not prepared.failed], requests.tally
             )
             results.complete = False
             return
-        results.add(run, run and asker.earlier(run))
-        stopped = not run or run.record.status != "solved"
+        results.add(run, run and requests.earlier(run))
+        stopped = not run or run.record.status != Status.SOLVED

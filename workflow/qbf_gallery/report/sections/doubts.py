@@ -8,6 +8,7 @@ import pandas as pd
 
 from qbf_gallery.analysis.scores import column
 from qbf_gallery.report.model import Explorer, Notice, Report, Section, Table, listing, plural
+from qbf_gallery.statuses import Status, Verdict
 
 Record = Mapping[str, Any]
 
@@ -25,9 +26,9 @@ def add_discrepancies(
         names = (f"{name} ({listing(tracks, 3)})" if len(report.tracks) > 1 else name for name, tracks in out.items())
         text, tracks = f"Disqualified for wrong answers: {listing(names)}.", [t for own in out.values() for t in own]
         report.notices.append(Notice(text, link if found else "", tracks=tracks))
-    elif wrong := sum(record["verdict"] == "wrong" for record in found):
+    elif wrong := sum(record["verdict"] == Verdict.WRONG for record in found):
         report.notices.append(Notice(f"Wrong answers were given on {plural(wrong, 'formula')}.", link))
-    if disputed := sum(record["verdict"] == "disputed" for record in found):
+    if disputed := sum(record["verdict"] == Verdict.DISPUTED for record in found):
         text = f"{plural(disputed, 'formula is', 'formulas are')} disputed, and counted for nobody."
         if open_tracks := [track.name for track in report.tracks if track.ranking["provisional"].any()]:
             text += f" Places are provisional in {listing(open_tracks)}." if len(report.tracks) > 1 else ""
@@ -43,7 +44,8 @@ def add_discrepancies(
 
     rows = [{"formula": record["formula"], **answer} for record in found for answer in record["answers"]]
     rows += [
-        {"formula": call["formula"], "solver": call["tool"], "verdict": "wrong", "log": call["log"]} for call in broken
+        {"formula": call["formula"], "solver": call["tool"], "verdict": Verdict.WRONG, "log": call["log"]}
+        for call in broken
     ]
     answers = Explorer("discrepancies", "Answers in doubt", pd.DataFrame(rows))
     if rows:
@@ -89,10 +91,17 @@ def add_errors(report: Report) -> None:
             for name, own in failed.groupby(who):
                 causes = column(own, "cause", "").astype(str)
                 cause = causes.mode().iloc[0]
-                link = explorer.link(**{who: str(name)}, status="error")
+                link = explorer.link(**{who: str(name)}, status=Status.ERROR)
                 log = column(own, "log", "")[causes == cause].iloc[0]
                 errors.append(
-                    (track.name, name, len(own), cause, link, explorer.link(status="error", log=log) if log else "")
+                    (
+                        track.name,
+                        name,
+                        len(own),
+                        cause,
+                        link,
+                        explorer.link(status=Status.ERROR, log=log) if log else "",
+                    )
                 )
             if again := column(rows, "remeasured", False).astype(bool).sum():
                 waited.append((track.name, again, explorer.link(remeasured="yes")))

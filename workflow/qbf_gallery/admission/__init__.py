@@ -1,0 +1,1 @@
+"""Trying a tool before it is entered."""

@@ -1,0 +1,59 @@
+"""List the tools, and check one before it is entered."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from qbf_gallery.admission.trial import samples_for, try_out
+from qbf_gallery.errors import GalleryError, InputError
+from qbf_gallery.execute.single import single_runs
+from qbf_gallery.terminal import table_text
+from qbf_gallery.tools import environments
+from qbf_gallery.tools.model import Tool
+from qbf_gallery.tools.resolving import Resolver
+
+_SECONDS = 10
+
+
+def listing(tools: Mapping[str, Tool], folder: Path) -> str:
+    resolver = Resolver(tools, folder)
+
+    def state(name: str) -> str:
+        try:
+            files = [Path(leaf.environment) for leaf in resolver.program(name).leaves() if leaf.environment]
+        except InputError:
+            sources = [tools[stage.tool].source for stage in tools[name].stages if not tools[stage.tool].environment]
+            return f"missing: {tools[name].source or ', '.join(sources)}".removesuffix(": ")
+        return "ready" if all(map(environments.is_built, files)) else "built on first use"
+
+    def formats(tool: Tool) -> str:
+        return ", ".join(tools[tool.stages[0].tool].formats if tool.stages else tool.formats)
+
+    rows = [
+        [name, tool.role, formats(tool), "" if tool.tried else "untried", state(name)] for name, tool in tools.items()
+    ]
+    return table_text(["tool", "role", "formats", "call", "state"], rows, left=range(5))
+
+
+def check(tools: Mapping[str, Tool], folder: Path, name: str) -> Iterator[str]:
+    """The lines to print. It ends in an error if the tool is at fault."""
+    program = Resolver(tools, folder).program(name)
+    if program.kind == "certifier":
+        raise InputError(f"{name} is a certifier; try it in a certification track")
+    environments.build(Path(leaf.environment) for leaf in program.leaves() if leaf.environment)
+    faults = 0
+    for file in program.files:
+        yield f"part of the tool: {file}"
+    if not program.environment and not program.parts:
+        yield "A change to any other file would go unnoticed. If it runs another, name that under `files`."
+    with single_runs() as executor:
+        for sample, result, fault in try_out(executor, program, samples_for(program), _SECONDS):
+            log = result.log.decode(errors="replace").splitlines()
+            command = " ".join(line for line in log if line.startswith("$ "))
+            said = fault or result.answer or result.status
+            yield f"{'FAIL' if fault else 'ok  '}  {f'{sample.format}, {sample.name}: {said}':<40}  {command}"
+            if fault:
+                faults += 1
+                yield from (f"        {line}" for line in (f"formula: {sample.text}", *log[1:][-10:]))
+    if faults:
+        raise GalleryError(f"{name} failed on {faults} of {len(samples_for(program))} formulas")
+    yield f"{name} passed."

@@ -1,0 +1,60 @@
+"""Try a tool on small formulas whose values are known."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from qbf_gallery.execute.executor import Result
+from qbf_gallery.execute.single import SingleRuns
+from qbf_gallery.statuses import Status
+from qbf_gallery.tools.programs import Program
+
+
+class Sample(NamedTuple):
+    name: str
+    format: str
+    answer: str
+    text: str
+    """With a semicolon for each line end."""
+
+    @property
+    def data(self) -> bytes:
+        return (self.text.replace("; ", "\n") + "\n").encode()
+
+
+_EQUAL = "3 = and(1, 2); 4 = and(-1, -2); 5 = or(3, 4)"
+_TWO = "p cnf 4 4; a 1 2 0; d 3 1 0; d 4 2 0"
+SAMPLES = [
+    Sample("true", "qdimacs", "sat", "p cnf 2 2; a 1 0; e 2 0; 1 -2 0; -1 2 0"),
+    Sample("false", "qdimacs", "unsat", "p cnf 3 3; e 1 0; a 2 0; e 3 0; 1 3 0; -1 2 0; 2 -3 0"),
+    Sample("no universals", "qdimacs", "unsat", "p cnf 2 3; e 1 2 0; 1 2 0; -1 0; -2 0"),
+    Sample("gaps in the numbers", "qdimacs", "sat", "c a comment; p cnf 9 2; a 4 0; e 9 0; 4 -9 0; -4 9 0"),
+    Sample("a universal clause", "qdimacs", "unsat", "p cnf 3 2; a 1 2 0; e 3 0; 1 2 0; 3 0"),
+    Sample("three blocks", "qdimacs", "sat", "p cnf 3 3; e 1 0; a 2 0; e 3 0; 1 2 0; -1 2 -3 0; -1 -2 3 0"),
+    Sample("true", "qcir", "sat", f"#QCIR-G14; forall(1); exists(2); output(5); {_EQUAL}"),
+    Sample("false", "qcir", "unsat", f"#QCIR-G14; exists(1); forall(2); output(5); {_EQUAL}"),
+    Sample("a negated gate", "qcir", "sat", f"#QCIR-G14; forall(1); exists(2); output(6); {_EQUAL}; 6 = and(-5)"),
+    Sample("complementary inputs", "qcir", "unsat", "#QCIR-G14; exists(1); output(2); 2 = and(1, -1)"),
+    Sample("true", "dqdimacs", "sat", f"{_TWO}; 1 -3 0; -1 3 0; 2 -4 0; -2 4 0"),
+    Sample("false", "dqdimacs", "unsat", f"{_TWO}; 2 -3 0; -2 3 0; 1 -4 0; -1 4 0"),
+    Sample("no dependencies", "dqdimacs", "unsat", "p cnf 2 2; a 1 0; d 2 0; 1 -2 0; -1 2 0"),
+]
+
+
+def samples_for(program: Program) -> list[Sample]:
+    """Those of the formats that it claims. A tool that takes SMT-LIB gets all, encoded."""
+    return [sample for sample in SAMPLES if sample.format in program.formats or "smt2" in program.formats]
+
+
+def try_out(
+    executor: SingleRuns, program: Program, samples: list[Sample], seconds: float
+) -> Iterator[tuple[Sample, Result, str]]:
+    """Each sample with its result, and what is wrong if anything is."""
+    for sample in samples:
+        result = executor.run(program, sample.data, sample.format, seconds)
+        if result.status == Status.SIMPLIFIED:
+            fault = ""
+        elif result.answer:
+            fault = "" if result.answer == sample.answer else f"answered {result.answer}, but it is {sample.answer}"
+        else:
+            fault = result.cause or {"unknown": "no answer: exit code 0"}.get(result.status, result.status)
+        yield sample, result, fault

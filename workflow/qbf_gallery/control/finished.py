@@ -1,0 +1,35 @@
+"""What may be done only to a finished edition."""
+
+from qbf_gallery.control.published import is_current
+from qbf_gallery.edition.resolved import Resolved, results_folder
+from qbf_gallery.errors import GalleryError
+from qbf_gallery.files import read_json
+from qbf_gallery.plan.session import Session
+from qbf_gallery.statuses import Status
+from qbf_gallery.store.store import Store
+from qbf_gallery.tracks.replay import Replay
+from qbf_gallery.verdicts.case import Case
+from qbf_gallery.verdicts.needed import needed, products
+
+
+def finished_case(resolved: Resolved) -> Case:
+    results = results_folder(resolved.edition.name)
+    session = Session.newest(results)
+    if not is_current(results, resolved, None) or (session and session.live_batches()):
+        raise GalleryError(f"the edition {resolved.edition.name} is unfinished, or has changed since; run it first")
+    return Case(Replay(resolved, Store(results / "store")))
+
+
+def prune(resolved: Resolved) -> str:
+    """Only outputs of preprocessors go, and none that any frozen set has, since a tool may not repeat itself."""
+    case = finished_case(resolved)
+    store = case.replay.store
+    outputs = {
+        file for record in case.replay.demand.runs if record.status == Status.SIMPLIFIED for file in products(record)
+    }
+    frozen = {row.get("input") for path in store.folder.glob("frozen/*.json") for row in read_json(path)}
+    paths = [store.objects.path(file) for file in outputs - needed(case) - frozen if file in store.objects]
+    size = sum(path.stat().st_size for path in paths)
+    for path in paths:
+        path.unlink()
+    return f"Deleted {len(paths):,} intermediate formulas, {size / 2**20:,.1f} MiB."

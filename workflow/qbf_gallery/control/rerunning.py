@@ -1,0 +1,53 @@
+"""Ask for new measurements of a track, or for a frozen set to be derived again. Earlier runs stay in the store."""
+
+from pathlib import Path
+
+from qbf_gallery import tables
+from qbf_gallery.control.lock import lock_edition
+from qbf_gallery.edition.model import Edition
+from qbf_gallery.edition.references import nearest
+from qbf_gallery.edition.resolved import results_folder
+from qbf_gallery.errors import InputError
+from qbf_gallery.store.store import Store
+
+
+def ask_for_rerun(edition: Edition, track: str | None, solver: str | None, set_name: str | None) -> None:
+    """The same request, while unfinished, carries on instead of starting over."""
+    request = _of_track(edition, track, solver or "") if track else _of_set(edition, str(set_name), solver)
+    results = results_folder(edition.name)
+    with lock_edition(results):
+        store = Store(results / "store")
+        if not any(request.items() <= rerun.items() and not rerun.get("finished") for rerun in store.reruns()):
+            store.add_rerun(**request)
+
+
+def _of_track(edition: Edition, name: str, solver: str) -> dict[str, str]:
+    if name not in edition.tracks:
+        raise InputError(f"there is no track '{name}'{nearest(name, edition.tracks)}")
+    track = edition.tracks[name]
+    tools = [*track.solvers, *track.preprocessors, *track.tools.values()]
+    if solver and solver not in tools:
+        raise InputError(f"the track '{name}' has no tool '{solver}'{nearest(solver, tools)}")
+    return {"track": name, "solver": solver}
+
+
+def _of_set(edition: Edition, name: str, solver: str | None) -> dict[str, str]:
+    frozen = [name for name, definition in edition.sets.items() if definition.tools()]
+    if name not in frozen:
+        raise InputError(f"there is no set '{name}' that depends on timings{nearest(name, frozen)}")
+    if solver:
+        raise InputError("--solver goes with --track")
+    return {"set": name}
+
+
+def members_of(results: Path, name: str) -> dict[str, str]:
+    path = results / "sets" / name / "formulas.csv"
+    rows = tables.read_csv(path, ["input"]).to_dict("records") if path.exists() else []
+    return {row["formula"]: row["input"] for row in rows if row["included"]}
+
+
+def difference(name: str, before: dict[str, str], after: dict[str, str]) -> str:
+    lines = [f"  - {formula}" for formula in before if formula not in after]
+    lines += [f"  + {formula}" for formula in after if formula not in before]
+    lines += [f"  ~ {formula}" for formula in after if before.get(formula, after[formula]) != after[formula]]
+    return "\n".join([f"Set {name}: " + ("(- left, + joined, ~ changed)" if lines else "no change"), *lines])

@@ -1,0 +1,20 @@
+"""What the pipeline remembers about a formula, so that it is parsed once."""
+
+import hashlib
+from typing import Any
+
+from qbf_gallery.formulas.canonical import clause_set_hash, content_hash
+from qbf_gallery.formulas.cnf import Cnf
+from qbf_gallery.formulas.reading import Reading
+from qbf_gallery.store.objects import Objects
+
+
+def remember(reading: Reading, objects: Objects | None) -> dict[str, Any]:
+    """Store the file that tools are given, and describe it."""
+    formula, data = reading.formula, reading.for_solvers()
+    return {
+        "input": objects.put(data) if objects else hashlib.sha256(data).hexdigest(),
+        "format": reading.format,
+        "clause_set": (clause_set_hash(formula) if isinstance(formula, Cnf) else content_hash(formula))[:32],
+        **reading.statistics(),
+    }

@@ -1,0 +1,166 @@
+"""Start a program on a file in the scratch folder, and read what became of it."""
+
+import math
+import os
+import re
+import shlex
+import signal
+import time
+from typing import NamedTuple
+
+from qbf_gallery.errors import GalleryError
+from qbf_gallery.execute import machine
+from qbf_gallery.execute.privacy import Censor
+from qbf_gallery.execute.supervision import Measurement, Supervisor
+from qbf_gallery.statuses import Status
+from qbf_gallery.tools.programs import ChangeWatch, Program
+
+USUAL_LINES = {
+    "sat": (b"s cnf 1", b"s SATISFIABLE", b"SAT", b"r SAT", b"s TRUE"),
+    "unsat": (b"s cnf 0", b"s UNSATISFIABLE", b"UNSAT", b"r UNSAT", b"s FALSE"),
+}
+_USUAL = [line for lines in USUAL_LINES.values() for line in lines]
+_NO_MEMORY = re.compile(rb"bad_alloc|out of memory|Memory(Error|Exception)|memory allocation of \d+ bytes failed", re.I)
+_FROM_OUTSIDE = (signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM)
+
+
+class Outcome(NamedTuple):
+    status: Status
+    answer: str
+    cause: str
+    measurement: Measurement
+    log: bytes
+
+
+class Interrupted(GalleryError):
+    """The run ended by a signal that is usually sent from outside, and which we did not send."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(outcome.cause)
+        self.outcome = outcome
+
+
+class NotStarted(GalleryError):
+    """A wrapper could not start its program. Other runs may still work."""
+
+
+class Starter:
+    def __init__(self, supervisor: Supervisor, quota_mib: int) -> None:
+        self.supervisor = supervisor
+        self.quota_mib = quota_mib
+        self._watch = ChangeWatch()
+        self._censors: dict[str, Censor] = {}
+        self._machine_mib = machine.memory_mib()
+
+    def start(
+        self,
+        program: Program,
+        files: dict[str, str],
+        seconds: float,
+        memory_mib: int,
+        makes: str = "",
+        quota_mib: int = 0,
+    ) -> Outcome:
+        """`files` gives each placeholder's file; the one that it `makes` is its standard output if it is not named."""
+        values = {name: f"{self.supervisor.folder}/{file}" for name, file in files.items()}
+        values |= {"time": str(math.ceil(seconds)), "memory": str(memory_mib)}
+        argv = [program.argv[0], *(_filled(word, values) for word in program.argv[1:])]
+        stdin = "" if program.mentions("input") else files["input"]
+        stdout = files[makes] if makes and not program.mentions(makes) else ""
+        watch = [line.encode() for line in program.lines.values()] or _USUAL
+        quota_mib = quota_mib or self.quota_mib
+        given_mib = os.stat(values["input"]).st_size / 2**20
+        self._watch.check(program)
+        memory = min(memory_mib, self._machine_mib)
+        measured = self.supervisor.run(
+            argv, program.variables, seconds, memory, quota_mib + given_mib, stdin, stdout, watch
+        )
+        self._watch.check(program)
+        if measured.stopped == "memout" and memory < memory_mib:
+            raise GalleryError(
+                f"a run of {program.name} needs more than the {memory:,} MiB that this machine can give, which is "
+                f"less than its limit of {memory_mib:,} MiB. Lower the limit, or use a larger machine."
+            )
+        status, answer, cause = _read(program, measured, quota_mib, bool(stdout))
+        if measured.stopped != "quota":
+            self._check_disk(measured)
+        if status == Status.ERROR:
+            _check_start(program, measured)
+        censor = self.censor(program)
+        shown = shlex.join([os.path.basename(argv[0]), *(os.fsdecode(censor(os.fsencode(word))) for word in argv[1:])])
+        shown += (f" < {stdin}" if stdin else "") + (f" > {stdout}" if stdout else "")
+        log = b"$ " + os.fsencode(shown) + b"\n" + _ended(censor(measured.stdout))
+        log += b"[standard error]\n" + _ended(censor(measured.stderr)) if measured.stderr else b""
+        outcome = Outcome(status, answer, cause, measured, log + f"[{answer or cause or status}]\n".encode())
+        if measured.exit_code in _KILLED and status == Status.ERROR:
+            time.sleep(0.5)  # if the whole job is being ended, our own signal comes now
+            raise Interrupted(outcome)
+        return outcome
+
+    def censor(self, program: Program) -> Censor:
+        if program.identity not in self._censors:
+            self._censors[program.identity] = Censor(program, self.supervisor.folder)
+        return self._censors[program.identity]
+
+    def _check_disk(self, measured: Measurement) -> None:
+        """Whatever a run has made of a full disk, it is not the tool's result."""
+        disk = os.statvfs(self.supervisor.folder.parent)
+        said = re.search(rb"Disk quota exceeded|No space left on device", measured.stderr)
+        if said or disk.f_bavail * disk.f_frsize < 1 << 20:
+            raise GalleryError(
+                f"the disk of {self.supervisor.folder.parent.parent} is full. Free it, set TMPDIR, or set "
+                "the edition's `scratch` (and any `trace_limit`) below what it has free."
+            )
+
+
+def _check_start(program: Program, measured: Measurement) -> None:
+    missing = rb"not found|No such file|Permission denied|cannot execute|shared libraries"
+    if measured.exit_code in (126, 127) and re.search(missing, measured.stderr):
+        said = measured.stderr.decode(errors="replace").strip().splitlines()[-1]
+        raise NotStarted(
+            f"tool {program.name} could not start its program: {said}. A run starts in an empty folder, so a "
+            'script finds its own files with "$(dirname "$0")".'
+        )
+
+
+_KILLED = {code for number in _FROM_OUTSIDE for code in (-number, 128 + number)}
+
+
+def _filled(word: str, values: dict[str, str]) -> str:
+    return re.sub(r"(?<!\$)\{(\w+)\}", lambda match: values.get(match[1], match[0]), word) if "{" in word else word
+
+
+def _ended(text: bytes) -> bytes:
+    return text if text.endswith(b"\n") or not text else text + b"\n"
+
+
+def _read(program: Program, measured: Measurement, quota_mib: int, redirected: bool) -> tuple[Status, str, str]:
+    """Status, answer and cause. `unknown` is a clean end without an answer."""
+    if measured.stopped == "quota":
+        return Status.ERROR, "", f"wrote more than its {quota_mib:,} MiB of scratch space"
+    if measured.stopped:
+        return Status(measured.stopped), "", ""
+    code = measured.exit_code or 0
+    by_code = next((answer for answer, number in program.exit_codes.items() if number == code), "")
+    lines = {answer: (line.encode(),) for answer, line in program.lines.items()} or USUAL_LINES
+    said = [answer for answer, texts in lines.items() if measured.lines.intersection(texts)]
+    if not program.lines and len(said) > 1:
+        said = []  # chatter, such as a heading "SAT calls"; the exit code decides
+    if code and not by_code:
+        if _NO_MEMORY.search(measured.stderr[-1000:] + measured.stdout[-300:]):
+            return Status.MEMOUT, "", "an allocation failed"
+        name = signal.strsignal(-code) if code < 0 else ""
+        return Status.ERROR, "", f"ended by signal {-code} ({name})" if name else f"exit code {code}"
+    if len(said) > 1:
+        return Status.ERROR, "", "printed both answers"
+    if said and by_code and said != [by_code]:
+        return Status.ERROR, "", f"exit code {code} means {by_code}, but the output says {said[0]}"
+    if by_code or (said and program.lines):
+        return Status.SOLVED, by_code or said[0], ""
+    if said and program.kind == "solver" and not redirected:
+        return (
+            Status.ERROR,
+            "",
+            f"the output says {said[0]}, but the exit code is 0; if it answers by text, set `lines`",
+        )
+    return Status.UNKNOWN, "", ""

@@ -1,0 +1,135 @@
+"""Start the supervisor, and ask it for measurements."""
+
+import contextlib
+import ctypes
+import marshal
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from qbf_gallery.errors import GalleryError
+from qbf_gallery.execute import supervisor
+
+_SET_CHILD_SUBREAPER = 36
+
+
+class Measurement(NamedTuple):
+    stopped: str
+    """timeout, memout or quota; empty if the process ended by itself within its limits."""
+    exit_code: int | None
+    """Negative for a signal."""
+    wall_s: float
+    cpu_s: float
+    memory_mib: float
+    waited_s: float
+    stdout: bytes
+    stderr: bytes
+    lines: set[bytes]
+    """The watched texts that started a line of the output, each with the character after it unless that is blank."""
+
+
+class SupervisorLost(GalleryError):
+    """The supervisor was killed during a run, perhaps by the run."""
+
+
+def adopt_orphans() -> None:
+    ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+class Supervisor:
+    """Measures one run at a time, each in an emptied `folder`."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._home = Path(tempfile.mkdtemp(prefix="qbf-gallery-"))
+        self.folder = self._home / "run"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+        _remove(self._home)
+
+    def clear(self) -> None:
+        _remove(self.folder)
+        os.makedirs(self.folder, 0o700)
+
+    def run(
+        self,
+        argv: Sequence[str],
+        variables: Mapping[str, str],
+        time: float,
+        memory_mib: float,
+        quota_mib: float,
+        stdin: str = "",
+        stdout: str = "",
+        watch: Sequence[bytes] = (),
+    ) -> Measurement:
+        """`stdin` and `stdout` are files in the folder."""
+        if self._process is None:
+            command = [sys.executable, "-IS", supervisor.__file__, str(self._home)]
+            pipe = subprocess.PIPE
+            needed = {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
+            # In its own session it outlives a kill of our process group, and cleans up.
+            self._process = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, env=needed, start_new_session=True, preexec_fn=adopt_orphans
+            )
+        folder = str(self.folder)
+        request = {
+            "argv": list(argv),
+            "variables": {"PATH": os.defpath, "LANG": "C.UTF-8", "HOME": folder, "TMPDIR": folder, **variables},
+            "folder": folder,
+            "time": time,
+            "memory": memory_mib * supervisor.MIB,
+            "quota": quota_mib * supervisor.MIB,
+            "stdin": stdin,
+            "stdout": stdout,
+            "watch": list(watch),
+        }
+        assert self._process.stdin and self._process.stdout
+        try:
+            marshal.dump(marshal.dumps(request), self._process.stdin)
+            self._process.stdin.flush()
+            reply = marshal.loads(marshal.load(self._process.stdout))
+        except (EOFError, BrokenPipeError):
+            self._stop()
+            raise SupervisorLost("the run's supervisor was killed") from None
+        if "failure" in reply:
+            hint = (
+                " (does its first line name an interpreter that exists, and end without a CR?)"
+                if os.path.exists(argv[0])
+                else ""
+            )
+            raise GalleryError(f"{argv[0]} could not be started: {reply['failure']}{hint}")
+        return Measurement(**reply)
+
+    def _stop(self) -> None:
+        if self._process:
+            with contextlib.suppress(BrokenPipeError):
+                self._process.communicate()
+            self._process.wait()
+            self._process = None
+
+
+def kill_orphans() -> None:
+    """For a process that has called `adopt_orphans` and has no other children: end what a lost supervisor left."""
+    while pids := supervisor.descendants():
+        for pid in pids:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        with contextlib.suppress(ChildProcessError):
+            os.wait()
+
+
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if os.path.lexists(folder):  # the run has taken away a permission
+        subprocess.run(["chmod", "-R", "u+rwX", folder], check=False)
+        shutil.rmtree(folder)

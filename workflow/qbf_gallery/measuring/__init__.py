@@ -1,1 +1,0 @@
-"""Carrying out calls and batches of calls."""

@@ -1,0 +1,28 @@
+"""The words for how a run ended, and for what its answer is worth. Tables and the store hold them as plain text."""
+
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    SOLVED = "solved"
+    TIMEOUT = "timeout"
+    MEMOUT = "memout"
+    ERROR = "error"
+    UNKNOWN = "unknown"
+    """The tool ended cleanly, but without an answer."""
+    SKIPPED = "skipped"
+    """The track's rules say that this run is not made."""
+    SIMPLIFIED = "simplified"
+    """A preprocessor wrote a formula."""
+    CONVERTED = "converted"
+    """Our own code wrote the formula in another form."""
+
+
+FAILURES = (Status.TIMEOUT, Status.MEMOUT, Status.ERROR)
+
+
+class Verdict(StrEnum):
+    CONFIRMED = "confirmed"
+    UNCHECKED = "unchecked"
+    DISPUTED = "disputed"
+    WRONG = "wrong"

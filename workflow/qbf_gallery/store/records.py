@@ -1,0 +1,101 @@
+"""A call asks for a run, and a record says what came of it."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from qbf_gallery.statuses import Status
+from qbf_gallery.tools.programs import Program
+
+
+class Call(NamedTuple):
+    """A run that is asked for."""
+
+    program: Program
+    input: str
+    format: str
+    time: float
+    memory: int
+    repetition: int = 1
+    generation: int = 0
+
+    def key(self) -> str:
+        told = self.time if self.program.sees_time_limit else ""
+        return f"{self.program.identity} {self.input} {self.memory} {self.repetition} {self.generation} {told}"
+
+
+class Record(NamedTuple):
+    """A run that was made."""
+
+    tool: str
+    input: str
+    time: float
+    memory: int
+    repetition: int
+    generation: int
+    status: str
+    answer: str = ""
+    wall_s: float = 0.0
+    cpu_s: float = 0.0
+    memory_mib: float = 0.0
+    exit_code: int | None = None
+    cause: str = ""
+    remeasured: bool = False
+    cpu_model: str = ""
+    at: float = 0.0
+    log: str = ""
+    made: dict[str, Any] | None = None
+    """What a preprocessor, converter or certification made."""
+
+    @classmethod
+    def of(cls, call: Call, status: str, **fields: Any) -> "Record":
+        return cls(call.program.identity, call.input, *call[3:], status, **fields)
+
+    def under(self, limit: float) -> "Record | None":
+        """What this run would have been under another time limit, if it shows that."""
+        if self.status != Status.TIMEOUT and min(self.wall_s, self.time) <= limit:
+            return self
+        if self.time <= limit:
+            return self if self.time == limit else None
+        return self.timed_out(limit)
+
+    def timed_out(self, limit: float) -> "Record":
+        return self._replace(
+            status=Status.TIMEOUT,
+            answer="",
+            wall_s=limit,
+            cpu_s=min(self.cpu_s, limit),
+            exit_code=None,
+            cause="",
+            made=None,
+        )
+
+
+class Runs:
+    """Records by tool and input."""
+
+    def __init__(self) -> None:
+        self.by_pair: dict[tuple[str, str], list[Record]] = {}
+
+    def add(self, record: Record) -> None:
+        records = self.by_pair.setdefault((record.tool, record.input), [])
+        records.append(record)
+        if len(records) > 1:
+            records.sort(key=lambda other: (other.at, other.log))
+
+    def remove(self, record: Record) -> None:
+        pair = record.tool, record.input
+        self.by_pair[pair] = [other for other in self.by_pair[pair] if other.log != record.log]
+
+    def __iter__(self) -> Iterator[Record]:
+        return (record for records in self.by_pair.values() for record in records)
+
+    def find(self, call: Call) -> Record | None:
+        """The earliest record that answers the call, so that later runs never change a result."""
+        for record in self.by_pair.get((call.program.identity, call.input), ()):
+            if call.program.kind == "converter":
+                return record
+            if record[3:6] == call[4:] and (record.time == call.time or not call.program.sees_time_limit):
+                seen = record.under(call.time)
+                if seen:
+                    return seen
+        return None

@@ -1,0 +1,167 @@
+"""Everything that is said and known about the formulas of an edition's finished tracks."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from qbf_gallery.analysis.verdicts import OPPOSITE, Claim, Edge, Evidence, Judgement, Lineages, Truth, conflicts
+from qbf_gallery.demand.requests import Formula, origin_of
+from qbf_gallery.edition.model import Ruling
+from qbf_gallery.edition.references import nearest
+from qbf_gallery.errors import InputError
+from qbf_gallery.sets.answers import match_answers
+from qbf_gallery.sets.members import Member
+from qbf_gallery.store.records import Call
+from qbf_gallery.tools.programs import CONVERSIONS, converter
+from qbf_gallery.tracks.replay import Replay
+from qbf_gallery.tracks.results import TrackResults
+
+
+class Statement(NamedTuple):
+    claim: Claim
+    log: str
+    call: Call | None = None
+    """The run, if it was a single one."""
+
+
+class Certificate(NamedTuple):
+    answer: str
+    file: str
+    formula: str
+    """The hash of the formula that it was checked against, which may be a converted one."""
+
+
+class Node(NamedTuple):
+    """A stored formula: one of a set, or a descendant."""
+
+    name: str
+    format: str
+    descendant: bool
+
+
+class Case:
+    def __init__(self, replay: Replay, unfinished_too: bool = False) -> None:
+        self.replay = replay
+        self.tracks = (
+            {name: replay.track(name) for name in replay.edition.tracks} if unfinished_too else replay.finished()
+        )
+        self.sets = replay.sets.known_tables()
+        self.evidence = Evidence()
+        self.nodes: dict[str, Node] = {}
+        self.reasons: dict[str, str] = {}
+        self.edge_logs: dict[Edge, str] = {}
+        self._known = self._note_members()
+        self.statements = [s for name, results in self.tracks.items() for s in self._statements(name, results)]
+        self.claims = {statement.claim for statement in self.statements}
+        self.evidence.edges = set(self.edge_logs)
+        self.certificates = self._certificates()
+        self.rulings = [self._rule(ruling) for ruling in replay.edition.rulings]
+        for formula, certificate in self.certificates.items():
+            self._accept(formula, certificate)
+
+    @functools.cached_property
+    def judgement(self) -> Judgement:
+        return Judgement(self.claims, self.evidence)
+
+    def contested(self) -> list[list[str]]:
+        """The formulas of each lineage with conflicting answers, whatever has been proved about them since."""
+        lineages = Lineages(self.evidence.edges)
+        found = conflicts(self.claims, self._known, lineages)
+        groups: dict[str, list[str]] = defaultdict(list)
+        for formula in self.nodes:
+            if lineages.of(formula) in found:
+                groups[lineages.of(formula)].append(formula)
+        return list(groups.values())
+
+    def _note_members(self) -> dict[str, str]:
+        labels: dict[str, set[str]] = defaultdict(set)
+        for member in (member for table in self.sets.values() for member in table if "input" in member):
+            self._note_lineage(member)
+            if member.get("answer_source") == "generator":
+                self.evidence.truths[origin_of(member)[0]] = Truth(member["answer"], "generator")
+            elif member.get("answer"):
+                labels[origin_of(member)[0]].add(member["answer"])
+        for member in (member for table in self.sets.values() for member in table if "unscrambled" in member):
+            if member["unscrambled"][0] in self.nodes:
+                self.edge_logs[Edge(member["unscrambled"][0], origin_of(member)[0], "scrambling")] = member[
+                    "unscrambled"
+                ][1]
+        # Copies of one formula with both labels have none.
+        self.evidence.labels = {formula: min(answers) for formula, answers in labels.items() if len(answers) == 1}
+        return self.evidence.labels | {formula: truth.answer for formula, truth in self.evidence.truths.items()}
+
+    def _note_lineage(self, member: Formula) -> None:
+        parent, format = origin_of(member)
+        self.nodes.setdefault(parent, Node(member["formula"], format, False))
+        for tool, child, format, log in member.get("path", ()):
+            self.nodes.setdefault(child, Node(member["formula"], format, True))
+            self.edge_logs.setdefault(Edge(parent, child, tool), log)
+            parent = child
+
+    def _statements(self, track: str, results: TrackResults) -> Iterator[Statement]:
+        for run in (*results.runs, *(run for runs in results.earlier.values() for run in runs)):
+            if run.record.answer:
+                yield Statement(
+                    Claim(run.member["input"], track, run.tool, run.record.answer), run.record.log, run.call
+                )
+        for member, name, passage in (
+            *results.chains,
+            *(c for chains in results.earlier_chains.values() for c in chains),
+        ):
+            self._note_lineage({**member, **passage.descendant(member)})
+            if answer := passage.progress.answer:
+                call, record = passage.progress.calls[-1].call, passage.progress.calls[-1].record
+                yield Statement(Claim(call.input, track, call.program.name, answer), record.log, call)
+                yield Statement(Claim(member["input"], track, name, answer), record.log)
+        for member in results.presolved:
+            tool, log = member["solved_by"]
+            yield Statement(Claim(member["input"], track, tool, member["preprocess_answer"]), log)
+
+    def _certificates(self) -> dict[str, Certificate]:
+        runs = self.replay.demand.runs
+        found: dict[str, Certificate] = {}
+        for record in sorted((record for record in runs if record.made), key=lambda record: (record.at, record.log)):
+            for attempt in (record.made or {}).get("attempts", ()):
+                if attempt.get("proves"):
+                    found.setdefault(record.input, Certificate(attempt["proves"], attempt["certificate"], record.input))
+        for formula, node in self.nodes.items() if found else ():
+            for target in CONVERSIONS[node.format]:
+                for record in runs.by_pair.get((converter(target=target).identity, formula), ()):
+                    if record.made and record.made["input"] in found:
+                        found.setdefault(formula, found[record.made["input"]])
+        return found
+
+    def _accept(self, formula: str, certificate: Certificate) -> None:
+        if certificate.formula != formula and self.evidence.truths.get(formula) == (
+            OPPOSITE[certificate.answer],
+            "generator",
+        ):
+            del self.evidence.truths[formula]
+            self.evidence.doubtful.add(formula)
+        else:
+            self.evidence.truths[formula] = Truth(certificate.answer, "certificate")
+
+    def _rule(self, ruling: Ruling) -> dict[str, Any]:
+        members = ruled(ruling, self.sets, complete=len(self.sets) == len(self.replay.edition.sets))
+        formulas = {origin_of(member)[0] for member in members}
+        overruled = any(self.certificates[f].answer != ruling.answer for f in formulas if f in self.certificates)
+        for formula in () if overruled else formulas:
+            self.evidence.truths[formula] = Truth(ruling.answer, "ruling")
+            self.reasons[formula] = ruling.reason
+        return {**ruling.model_dump(exclude={"set"}), "applied": bool(formulas) and not overruled}
+
+
+def ruled(ruling: Ruling, sets: dict[str, list[Member]], complete: bool) -> list[Member]:
+    """The rows of the formula that a ruling names, in every set."""
+    rows = [(name, member) for name, table in sets.items() for member in table if "input" in member]
+    within = [member for name, member in rows if ruling.set in (None, name)]
+    names = [member["formula"] for member in within]
+    meant = [ruling.formula] if ruling.formula in names else match_answers({ruling.formula: ruling.answer}, names)
+    files = {member["sha256"] for member in within if member["formula"] in meant}
+    if len(files) > 1:
+        raise InputError(f"rulings: several formulas are named {ruling.formula}; say which with `set`")
+    if not files and complete:
+        hint = nearest(ruling.formula, {member["formula"] for member in within})
+        raise InputError(f"rulings: there is no formula '{ruling.formula}'{hint}")
+    return [member for _, member in rows if member["sha256"] in files]

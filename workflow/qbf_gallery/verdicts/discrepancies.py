@@ -1,0 +1,122 @@
+"""Wrong and disputed answers, and for each such formula a folder that can be sent to the solvers' authors."""
+
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from qbf_gallery.files import replacing, write_bytes, write_json
+from qbf_gallery.statuses import Verdict
+from qbf_gallery.verdicts.case import Case, Statement
+
+_EVIDENCE = {
+    "certificate": "a validated certificate",
+    "ruling": "the organiser's ruling",
+    "generator": "the generator's known answer",
+    "label": "the table of known answers, which another solver supports",
+}
+
+
+class Discrepancies:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        verdicts = {claim: case.judgement.of(claim)[0] for claim in case.claims}
+        doubted = {
+            claim.formula
+            for claim, verdict in verdicts.items()
+            if verdict == Verdict.WRONG
+            or (verdict == Verdict.DISPUTED and (claim.track, claim.tool) not in case.judgement.disqualified)
+        }
+        self._statements: dict[str, dict[Any, tuple[Statement, str]]] = defaultdict(dict)
+        for statement in (statement for statement in case.statements if statement.claim.formula in doubted):
+            self._statements[statement.claim.formula].setdefault(
+                statement.claim, (statement, verdicts[statement.claim])
+            )
+        self.entries = {formula: self._entry(formula) for formula in self._statements}
+
+    def broken_calls(self) -> list[dict[str, str]]:
+        case, truths = self._case, self._case.judgement.truths
+        return [
+            {
+                "formula": case.nodes[edge.parent].name,
+                "tool": edge.tool,
+                "log": case.edge_logs[edge],
+                "evidence": f"its input is {truths[edge.parent].answer} by {_EVIDENCE[truths[edge.parent].evidence]}, "
+                f"and its output is {truths[edge.child].answer} by {_EVIDENCE[truths[edge.child].evidence]}",
+            }
+            for edge in case.judgement.broken
+        ]
+
+    def _entry(self, formula: str) -> dict[str, Any]:
+        case, judged = self._case, list(self._statements[formula].values())
+        node, truth = case.nodes[formula], case.judgement.truths.get(formula)
+        label = case.evidence.labels.get(formula)
+        stem = re.sub(r"[^\w.-]+", "_", node.name.rpartition("/")[2], flags=re.ASCII).lstrip(".-")[:60]
+        return {
+            "formula": node.name + " (preprocessed)" * node.descendant,
+            "tracks": sorted({statement.claim.track for statement, _ in judged}),
+            "verdict": Verdict.WRONG if truth else Verdict.DISPUTED,
+            "answers": [
+                {"solver": s.claim.tool, "track": s.claim.track, "answer": s.claim.answer, "verdict": v, "log": s.log}
+                for s, v in judged
+            ],
+            "truth": truth.answer if truth else "",
+            "evidence": _EVIDENCE[truth.evidence]
+            if truth
+            else f"the table of known answers says {label}" * bool(label),
+            "advice": "" if truth else self._advice(node.format),
+            "folder": f"discrepancies/{stem}-{formula[:8]}",
+        }
+
+    def _advice(self, format: str) -> str:
+        ruling = "record a decision under `rulings:`."
+        if format == "dqdimacs":
+            return f"DepQBF cannot certify a DQBF. Check a Skolem certificate with `qbf-gallery check`, and {ruling}"
+        if not self._case.replay.resolved.settler:
+            return f"There is no DepQBF. Put `depqbf` on PATH and run the edition again, or {ruling}"
+        return f"No certificate came of the budget. Raise `disputes: {{time, memory, formulas}}`, or {ruling}"
+
+    def write(self, results: Path, withheld: Collection[str] = ()) -> None:
+        wanted = {results / entry["folder"] for entry in self.entries.values()}
+        for folder in set((results / "discrepancies").glob("*")) - wanted:
+            if folder.is_dir() and not any(folder.glob("shrunk.*")):
+                shutil.rmtree(folder)
+        for formula, entry in self.entries.items():
+            self._write_folder(results / entry["folder"], formula, entry, withheld)
+
+    def _write_folder(self, folder: Path, formula: str, entry: dict[str, Any], withheld: Collection[str]) -> None:
+        case, store = self._case, self._case.replay.store
+        format = case.nodes[formula].format
+        files = {f"formula.{format}": formula}
+        lines = [f"{entry['formula']}, from the edition {case.replay.edition.name}", ""]
+        if entry["truth"]:
+            lines.append(f"It is {entry['truth']}, by {entry['evidence']}.")
+            lines += [f"The ruling's reason: {case.reasons[formula]}"] if formula in case.reasons else []
+        else:
+            lines += [f"Its value is disputed. {entry['evidence'].capitalize()}".strip(), entry["advice"]]
+        if (certificate := case.certificates.get(formula)) and entry["truth"]:
+            proved = f"formula.{format}" if certificate.formula == formula else "formula.qdimacs"
+            files |= {proved: certificate.formula, "certificate.aig": certificate.file}
+            lines.append(f"To check that: qbf-gallery check {proved} certificate.aig")
+        lines += ["", "Each run's command and output follow. The commands name the files of this folder."]
+        runs = []
+        for statement, verdict in sorted(self._statements[formula].values(), key=lambda pair: pair[1], reverse=True):
+            claim, call = statement.claim, statement.call
+            lines += [
+                "",
+                f"== {claim.tool} in track {claim.track}: {claim.answer}, {verdict}",
+                store.log(statement.log),
+            ]
+            if call:
+                files.setdefault(f"formula.{call.format}", call.input)
+                runs.append({"tool": call.program.name, "answer": claim.answer, "verdict": verdict, "time": call.time})
+        write_bytes(folder / "README.txt", "\n".join(lines).encode())
+        write_json(
+            folder / "case.json", {"formula": f"formula.{format}", "truth": entry["truth"], "runs": runs}, indent=1
+        )
+        for name, digest in files.items():
+            if digest not in withheld and digest in store.objects and not (folder / name).exists():
+                with replacing(folder / name) as partial:
+                    store.objects.copy(digest, partial)
