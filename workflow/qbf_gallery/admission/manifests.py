@@ -46,7 +46,10 @@ def activation(store: Store, programs: list[Program]) -> dict[str, dict[str, str
 
 
 def write_manifest(resolved: Resolved, store: Store, identity: str) -> None:
-    """To be called in the tool's activated environment. It fails only if the tool cannot be started at all."""
+    """It fails only if the tool cannot be started at all.
+
+    If the tool's environment is not adopted yet, this must be called in a job that has it activated.
+    """
     use, place, program = next(
         (use, place, leaf)
         for use, whole in resolved.programs.items()
@@ -54,7 +57,9 @@ def write_manifest(resolved: Resolved, store: Store, identity: str) -> None:
         if leaf.identity == identity
     )
     prefix = program.variables.get("CONDA_PREFIX") if program.environment else None
-    own = _set_by_activation(prefix) if prefix else {}
+    if prefix and not environments.is_built(Path(program.environment)):
+        environments.adopt(Path(program.environment))
+    own = environments.activation(Path(program.environment)) if prefix else {}
 
     def as_it_is() -> Program:
         return resolved.found_again(store, [use]).programs[use].leaves()[place]
@@ -79,15 +84,6 @@ def write_manifest(resolved: Resolved, store: Store, identity: str) -> None:
         "trial": trial,
     }
     write_json(_path(store, program), manifest, indent=1)
-
-
-def _set_by_activation(prefix: str) -> dict[str, str]:
-    """Of a search path, only the environment's own part is kept."""
-    return {
-        name: ":".join(part for part in value.split(":") if prefix in part or not part.startswith("/"))
-        for name, value in os.environ.items()
-        if prefix in value and name != "PATH" and not name.startswith("CONDA")
-    }
 
 
 def _trial(program: Program) -> dict[str, str]:
