@@ -72,7 +72,7 @@ def test_real_solvers_are_right_on_what_they_are_given(solve, solver):
         (["output(g)", "q = forall(x; x)", "g = ite(q, q, -q)"], True),
         (["forall(x)", "output(g)", "q = exists(x; -x)", "g = or(q, x)"], True),
         (["output(g)", "q = forall(x; x)", "g = and(-q, x)"], True),
-        (["forall(a)", "output(g)", "g = xor(a, undeclared)"], False),
+        (["forall(a)", "output(g)", "h = or(a)", "g = xor(h, undeclared)"], False),
         (["output(g)", "unused = forall(x; undeclared)", "g = or(-x)"], True),
         (["forall(a)", "output(-a)"], False),
         (["exists(A)", "forall(a)", "output(g)", "g = or(A, a)"], True),
@@ -163,7 +163,6 @@ def test_a_circuit_cut_at_any_byte_is_refused(name, order):
 @pytest.mark.parametrize(
     "gates",
     [
-        ["output(9)", "9 = or(1, 2, 3, 4, 5, 6)"],
         ["output(9)", "8 = and(2, 3, 4)", "9 = or(1, 8, 5, 6)"],
         ["output(g2)", "g1 = and(x2, x3, x4)", "g2 = or(1, g1, x5, x6)"],
     ],
@@ -171,6 +170,30 @@ def test_a_circuit_cut_at_any_byte_is_refused(name, order):
 def test_undeclared_variables_of_a_whole_circuit_are_outermost_existentials(gates):
     figures = statistics(circuit("forall(1)", *gates).formula)
     assert (figures["prefix"], figures["existentials"]) == ("ea", 5)
+
+
+def test_no_cut_passes_where_the_output_comes_first_and_names_go_by_creation():
+    for seed in range(100):
+        chance = random.Random(seed)
+        variables, gates = [1], {}
+        for name in range(2, 14):
+            if name < 13 and chance.random() < 0.4:
+                variables.append(name)
+            else:
+                gates[name] = {*chance.sample(range(1, name), min(2, name - 1)), max(gates, default=1)}
+        lines = [f"exists({', '.join(map(str, variables))})", "output(13)"]
+        lines += [f"{name} = or({', '.join(map(str, gates[name]))})" for name in reversed(gates)]
+        assert "undeclared variable" not in circuit(*lines).repairs
+        for end in range(2, len(lines)):
+            with pytest.raises(FormulaError, match="may be truncated"):
+                circuit(*lines[:end])
+
+
+def test_a_circuit_in_any_order_may_declare_its_free_variables():
+    lines = ["forall(1)", "output(9)", "9 = or(1, 2)"]
+    with pytest.raises(FormulaError, match=r"line 4: 2 is never defined.*declare it with free"):
+        circuit(*lines)
+    assert statistics(circuit("free(2)", *lines).formula)["prefix"] == "ea"
 
 
 def test_a_title_above_the_header_is_passed_over():

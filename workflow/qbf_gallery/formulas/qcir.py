@@ -49,10 +49,11 @@ def parse_circuit(data: bytes, start: int, repairs: list[str]) -> tuple[Circuit,
         repairs.append("gate used before its definition")
     if not known[np.abs(gates.inputs)].all():
         repairs.append("undeclared variable")
+        bottom_up = in_order and gates.numbers[0] != abs(output)
         used = graph.reached(gates.numbers, gates.inputs, gates.starts, output, file.largest)
         gates = gates.select(used[gates.numbers])
         free = np.flatnonzero(used & ~_known_names(file, gates, blocks)).astype(np.int32)
-        check_not_cut(file, free, gates.numbers, prefix.quantified(blocks), used, in_order)
+        check_not_cut(file, free, gates.numbers, prefix.quantified(blocks), bottom_up)
         blocks = prefix.merged([Block("e", free), *blocks])
 
     largest = file.largest
