@@ -98,7 +98,12 @@ def test_a_run_has_one_core_no_input_and_no_variable_of_ours(monkeypatch):
         ("echo s cnf 0; exit 10", {}, "error", "", "the output says unsat"),
         ("echo s SATISFIABLE", {}, "error", "", "set `lines`"),
         ("echo NO", {"lines": {"sat": "YES", "unsat": "NO"}}, "solved", "unsat", ""),
-        ("echo NOT YET", {"lines": {"sat": "YES", "unsat": "NO"}}, "unknown", "", ""),
+        ("echo c NO", {"lines": {"sat": "YES", "unsat": "NO"}}, "unknown", "", ""),
+        ("echo SATISFIABLE", {"lines": {"sat": "SAT", "unsat": "UNSAT"}}, "solved", "sat", ""),
+        ("printf 'true? no'", {"lines": {"sat": "true", "unsat": "true? no"}}, "solved", "unsat", ""),
+        ("echo SAT calls: 12; echo s cnf 12; exit 20", {}, "solved", "unsat", ""),
+        ("printf 'SAT \\r\\n'; exit 20", {}, "error", "", "the output says sat"),
+        ("echo s cnf 1 2 2; exit 20", {}, "error", "", "the output says sat"),
         ("echo NO; exit 10", {"lines": {"sat": "YES", "unsat": "NO"}}, "error", "", "the output says unsat"),
         ("exit 1", {"exit_codes": {"sat": 0, "unsat": 1}}, "solved", "unsat", ""),
         ("grep -q 'p cnf' && exit 10", {"command": "./solver.sh"}, "solved", "sat", ""),
@@ -139,7 +144,7 @@ def test_nothing_that_comes_of_a_full_disk_is_a_result(lab, code):
         solve(lab, f'cat "$1" > /dev/full; exit {code}')
 
 
-def test_a_suspended_run_is_known_to_have_waited():
+def test_a_suspended_run_is_not_charged_for_it():
     stop = "os.kill(os.getppid(), signal.SIGSTOP); time.sleep(2); os.kill(os.getppid(), signal.SIGCONT)"
     seen = measure(stop, seconds=1)
-    assert (seen.stopped, seen.waited_s > 1) == ("timeout", True)
+    assert (seen.stopped, seen.waited_s > 1) == ("", True)

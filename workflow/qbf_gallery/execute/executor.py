@@ -28,19 +28,44 @@ class Result(NamedTuple):
     waited_s: float = 0.0
     log: bytes = b""
     made: dict[str, Any] | None = None
+    grace_s: float = 0.0
+    statistics: dict[str, str] | None = None
+    """For each pattern that was sought in the output, its last match or an empty text."""
+    not_final: str = ""
+    """Why this is no fair measurement, if it is none."""
+    scratch_mib: int = 0
+    """The scratch space that the run used up, if it did."""
 
     @classmethod
     def of(cls, outcome: Outcome) -> "Result":
         seen = outcome.measurement
-        return cls(*outcome[:3], seen.wall_s, seen.cpu_s, seen.memory_mib, seen.exit_code, seen.waited_s, outcome.log)
+        return cls(
+            status=outcome.status,
+            answer=outcome.answer,
+            cause=outcome.cause,
+            wall_s=seen.wall_s,
+            cpu_s=seen.cpu_s,
+            memory_mib=seen.memory_mib,
+            exit_code=seen.exit_code,
+            waited_s=seen.waited_s,
+            log=outcome.log,
+            grace_s=seen.grace_s,
+            statistics=seen.statistics or None,
+            not_final=outcome.not_final,
+            scratch_mib=outcome.scratch_mib,
+        )
 
     def after(self, earlier: "Result") -> "Result":
+        """The time that the earlier program took to end after its limit counts against the entry."""
         return self._replace(
-            wall_s=earlier.wall_s + self.wall_s,
+            wall_s=earlier.wall_s + earlier.grace_s + self.wall_s,
             cpu_s=earlier.cpu_s + self.cpu_s,
             memory_mib=max(earlier.memory_mib, self.memory_mib),
             waited_s=earlier.waited_s + self.waited_s,
             log=earlier.log + self.log,
+            statistics=self.statistics or earlier.statistics,
+            not_final=earlier.not_final or self.not_final,
+            scratch_mib=earlier.scratch_mib or self.scratch_mib,
         )
 
 

@@ -15,9 +15,10 @@ from qbf_gallery.execute.supervision import Measurement, Supervisor
 from qbf_gallery.statuses import Status
 from qbf_gallery.tools.programs import ChangeWatch, Program
 
+# A text that ends in a newline must be the whole line, so that a statistic such as "SAT calls: 12" is no answer.
 USUAL_LINES = {
-    "sat": (b"s cnf 1", b"s SATISFIABLE", b"SAT", b"r SAT", b"s TRUE"),
-    "unsat": (b"s cnf 0", b"s UNSATISFIABLE", b"UNSAT", b"r UNSAT", b"s FALSE"),
+    "sat": (b"s cnf 1 ", b"s cnf 1\n", b"s SATISFIABLE\n", b"SAT\n", b"r SAT\n", b"s TRUE\n"),
+    "unsat": (b"s cnf 0 ", b"s cnf 0\n", b"s UNSATISFIABLE\n", b"UNSAT\n", b"r UNSAT\n", b"s FALSE\n"),
 }
 _USUAL = [line for lines in USUAL_LINES.values() for line in lines]
 _NO_MEMORY = re.compile(rb"bad_alloc|out of memory|Memory(Error|Exception)|memory allocation of \d+ bytes failed", re.I)
@@ -30,6 +31,8 @@ class Outcome(NamedTuple):
     cause: str
     measurement: Measurement
     log: bytes
+    not_final: str = ""
+    scratch_mib: int = 0
 
 
 class Interrupted(GalleryError):
@@ -138,6 +141,8 @@ def _read(program: Program, measured: Measurement, quota_mib: int, redirected: b
     """Status, answer and cause. `unknown` is a clean end without an answer."""
     if measured.stopped == "quota":
         return Status.ERROR, "", f"wrote more than its {quota_mib:,} MiB of scratch space"
+    if measured.stopped == "starved":
+        return Status.TIMEOUT, "", ""
     if measured.stopped:
         return Status(measured.stopped), "", ""
     code = measured.exit_code or 0
@@ -145,7 +150,7 @@ def _read(program: Program, measured: Measurement, quota_mib: int, redirected: b
     lines = {answer: (line.encode(),) for answer, line in program.lines.items()} or USUAL_LINES
     said = [answer for answer, texts in lines.items() if measured.lines.intersection(texts)]
     if not program.lines and len(said) > 1:
-        said = []  # chatter, such as a heading "SAT calls"; the exit code decides
+        said = []  # These are the answers of its inner solvers, so the exit code decides.
     if code and not by_code:
         if _NO_MEMORY.search(measured.stderr[-1000:] + measured.stdout[-300:]):
             return Status.MEMOUT, "", "an allocation failed"

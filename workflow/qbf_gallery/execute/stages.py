@@ -20,7 +20,7 @@ def run_stages(executor: RunExecutor, call: Call) -> Result:
             total = conversion.after(total)
             if conversion.status == Status.ERROR:
                 continue
-        seconds = min(share, 1) * call.time - total.wall_s
+        seconds = min(share, 1) * call.time - total.wall_s - total.grace_s
         if seconds <= 0:
             total = total._replace(status=Status.TIMEOUT, cause="", exit_code=None)
         elif part.kind == "preprocessor":

@@ -14,24 +14,30 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from qbf_gallery.errors import GalleryError
-from qbf_gallery.execute import supervisor
+from qbf_gallery.execute import processes, supervisor
 
 _SET_CHILD_SUBREAPER = 36
 
 
 class Measurement(NamedTuple):
     stopped: str
-    """timeout, memout or quota; empty if the process ended by itself within its limits."""
+    """timeout, memout, quota or starved; empty if the process ended by itself within its limits."""
     exit_code: int | None
     """Negative for a signal."""
     wall_s: float
+    """The time from start to end, less `waited_s`."""
     cpu_s: float
     memory_mib: float
     waited_s: float
+    """The time in which the run wanted its core, and something else had it."""
+    grace_s: float
+    """The time that a run took to end after its limit. It is no part of `wall_s`."""
     stdout: bytes
     stderr: bytes
     lines: set[bytes]
-    """The watched texts that started a line of the output, each with the character after it unless that is blank."""
+    """The watched texts that started a line of the output. One that ends in a newline must be the whole line."""
+    statistics: dict[str, str]
+    """For each pattern that occurred in the output, its last match."""
 
 
 class SupervisorLost(GalleryError):
@@ -71,8 +77,13 @@ class Supervisor:
         stdin: str = "",
         stdout: str = "",
         watch: Sequence[bytes] = (),
+        statistics: Sequence[str] = (),
+        patience: float = 0.0,
     ) -> Measurement:
-        """`stdin` and `stdout` are files in the folder."""
+        """`stdin` and `stdout` are files in the folder.
+
+        A run that has not had its `time` after `patience` seconds is stopped as starved.
+        """
         if self._process is None:
             command = [sys.executable, "-IS", supervisor.__file__, str(self._home)]
             pipe = subprocess.PIPE
@@ -92,6 +103,8 @@ class Supervisor:
             "stdin": stdin,
             "stdout": stdout,
             "watch": list(watch),
+            "statistics": list(statistics),
+            "patience": patience or 10 * time + 60,
         }
         assert self._process.stdin and self._process.stdout
         try:
@@ -120,7 +133,7 @@ class Supervisor:
 
 def kill_orphans() -> None:
     """For a process that has called `adopt_orphans` and has no other children: end what a lost supervisor left."""
-    while pids := supervisor.descendants():
+    while pids := processes.descendants():
         for pid in pids:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)

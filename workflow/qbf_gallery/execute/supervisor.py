@@ -5,48 +5,31 @@ parent must be small. It is started as a child subreaper, so every orphan of a r
 replies are marshalled dictionaries on standard input and output. When its input ends, it kills the run and exits.
 """
 
-import _signal as signal
 import marshal
 import os
 import resource
 import select
+import signal
+import sys
 import time
+
+if __name__ == "__main__":
+    sys.path.append(os.path.dirname(os.path.dirname(os.path.dirname(__file__))))
+
+from qbf_gallery.execute import ulimits
+from qbf_gallery.execute.clock import Clock
+from qbf_gallery.execute.processes import Sample, descendants, number_after, proc
+from qbf_gallery.execute.streams import Stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-KEPT = 4096  # bytes at each end of each stream
-PAGE = os.sysconf("SC_PAGE_SIZE")
-TICK = os.sysconf("SC_CLK_TCK")
 MIB = 1 << 20
-
-
-def proc(pid: "int | str", name: str) -> bytes:
-    try:
-        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
-            return file.readall()
-    except OSError:  # the process has ended
-        return b""
-
-
-def threads(pid: int) -> list[str]:
-    try:
-        return os.listdir(f"/proc/{pid}/task")
-    except OSError:
-        return []
-
-
-def descendants() -> list[int]:
-    pids = [os.getpid()]
-    for pid in pids:
-        for thread in threads(pid):
-            pids.extend(map(int, proc(pid, f"task/{thread}/children").split()))
-    return pids[1:]
-
-
-def kibibytes(text: bytes, label: bytes) -> int:
-    return int(text.partition(label)[2].split()[0]) if label in text else 0
+GRACE_S = 1.0
+"""How long a run at its time limit has between SIGTERM and SIGKILL."""
+_PIPE_BYTES = 1 << 16
+_CATCHABLE = [int(number) for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}]
 
 
 def disk_use(folder: str) -> int:
@@ -60,51 +43,22 @@ def disk_use(folder: str) -> int:
     return total
 
 
-class Stream:
-    """The head and tail of an output, and the lines in it that start with a watched text."""
-
-    def __init__(self, watched: "list[bytes]") -> None:
-        self.head = self.tail = b""
-        self.size = 0
-        self.watched = [b"\n" + text for text in watched]
-        self.lines: set[bytes] = set()
-        self.partial = b"\n"
-
-    def add(self, chunk: bytes) -> None:
-        self.size += len(chunk)
-        room = KEPT - len(self.head)
-        self.head += chunk[:room]
-        self.tail = (self.tail + chunk[room:][-KEPT:])[-KEPT:]
-        self.scan(chunk)
-
-    def scan(self, chunk: bytes) -> None:
-        text = self.partial + chunk
-        end = text.rfind(b"\n")
-        self.partial = text[end : end + 200]
-        for watched in self.watched:
-            start = text.find(watched, 0, end)
-            if start >= 0:
-                for line in text[start:end].split(watched)[1:]:
-                    self.lines.add(watched[1:] + line[:1].strip(b"\r\n\t "))
-
-    def text(self) -> bytes:
-        lost = self.size - len(self.head) - len(self.tail)
-        return self.head + (b"\n[%d bytes left out]\n" % lost if lost else b"") + self.tail
-
-
 class Run:
-    def __init__(self, request: "dict[str, Any]") -> None:
+    def __init__(self, request: "dict[str, Any]", wakeup: int) -> None:
+        """`wakeup` becomes readable when a child ends."""
         self.request = request
-        self.cpu = self.sampled_cpu = self.next_pss = 0.0
-        self.next_disk = 0.25
+        self.wakeup = wakeup
+        self.clock = Clock()
+        self.reaped_cpu = self.sampled_cpu = 0.0
+        self.next_sample, self.next_pss, self.next_disk = 0.005, 0.0, 0.25
         self.peak = self.last_pss = 0
         self.status: int | None = None
-        self.end = 0.0
-        self.floor = kibibytes(proc("self", "status"), b"VmHWM:") + 512
+        self.floor = number_after(b"VmHWM:", proc("self", "status")) + 512
         self.cores = os.sched_getaffinity(0)
-        self.out, self.err = Stream(request["watch"]), Stream([])
+        self.out = Stream(request["watch"], request["statistics"])
+        self.err = Stream([], request["statistics"])
 
-    def start(self) -> "dict[int, Stream]":
+    def start(self) -> None:
         request = self.request
         out, err = os.pipe(), os.pipe()
         actions: list[Any] = [
@@ -117,13 +71,14 @@ class Run:
         try:
             os.chdir(request["folder"])
             self.began = time.monotonic()
+            # Our session has no terminal, so a process group is enough. Conda's Pythons cannot ask for a session here.
             self.pid = os.posix_spawn(
                 request["argv"][0],
                 request["argv"],
                 request["variables"],
                 file_actions=actions,
-                setsid=True,
-                setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
+                setpgroup=0,
+                setsigdef=_CATCHABLE,
             )
         except OSError:
             os.close(out[0])
@@ -133,12 +88,22 @@ class Run:
             os.close(out[1])
             os.close(err[1])
             os.chdir("/")
-        backstop = int(request["time"]) + 5  # ends the run even if all the processes above it are killed at once
+        # This ends the run even if all the processes above it are killed at once.
+        backstop = (int(request["time"]) + 5) * len(self.cores)
         try:  # noqa: SIM105 (contextlib would add to this process's memory)
             resource.prlimit(self.pid, resource.RLIMIT_CPU, (backstop, backstop))
         except (OSError, ValueError):
             pass
-        return {out[0]: self.out, err[0]: self.err}
+        self.streams = {out[0]: self.out, err[0]: self.err}
+        self.events = select.poll()
+        for descriptor in (0, self.wakeup, *self.streams):
+            self.events.register(descriptor, select.POLLIN)
+
+    def elapsed(self) -> float:
+        return time.monotonic() - self.began
+
+    def cpu(self) -> float:
+        return max(self.reaped_cpu, self.sampled_cpu)
 
     def reap(self) -> bool:
         """Collect the processes that have ended, and tell whether any is left."""
@@ -150,44 +115,37 @@ class Run:
             if not pid:
                 return True
             if pid == self.pid:
-                self.status, self.end = status, self.end or time.monotonic()
-            self.cpu += usage.ru_utime + usage.ru_stime
+                self.status = status
+            self.reaped_cpu += usage.ru_utime + usage.ru_stime
             if usage.ru_maxrss > self.floor:
                 self.peak = max(self.peak, usage.ru_maxrss * 1024)
             self.peak = self.peak or MIB
 
-    def sample(self, elapsed: float) -> str:
+    def wait(self, seconds: float) -> None:
+        """Wait at most so long for output or for a child's end, and deal with it."""
+        began = time.monotonic()
+        for descriptor, _ in self.events.poll(seconds * 1000):
+            chunk = os.read(descriptor, _PIPE_BYTES)
+            if descriptor == 0:
+                raise EOFError
+            if descriptor == self.wakeup:
+                self.reap()
+            elif not chunk:
+                self.events.unregister(descriptor)
+            else:
+                self.streams[descriptor].add(chunk)
+                if len(chunk) > _PIPE_BYTES // 2:
+                    self.clock.add_blocked(time.monotonic() - began)
+
+    def sample(self) -> str:
         """Measure the living tree, and name the limit that it has passed, if any."""
         pids = descendants()
-        sizes = []
-        ticks = 0
-        for pid in pids:
-            pages, fields = proc(pid, "statm").split(), proc(pid, "stat").rpartition(b")")[2].split()
-            if pages and fields:
-                sizes.append((int(pages[1]) * PAGE, (int(pages[1]) - int(pages[2])) * PAGE))
-                ticks += sum(map(int, fields[11:15]))
-            for thread in map(int, threads(pid)):
-                try:
-                    if os.sched_getaffinity(thread) != self.cores:
-                        os.sched_setaffinity(thread, self.cores)
-                except OSError:
-                    continue
-        self.sampled_cpu = max(self.sampled_cpu, self.cpu + ticks / TICK)
-        sizes.sort(reverse=True)
-        largest = sizes[0][0] if sizes else 0
-        total = sum(resident for resident, _ in sizes)
-        if total - largest < 8 * MIB:
-            self.peak = max(self.peak, largest + sum(private for _, private in sizes[1:]))
-        elif total > self.peak and elapsed >= self.next_pss:
-            # Forks share pages, which only PSS counts once. It is slow to read, and the run pays for our time.
-            before = time.process_time()
-            shared = sum(kibibytes(proc(pid, "smaps_rollup"), b"\nPss:") for pid in pids) * 1024
-            if descendants() == pids:  # a process that ends meanwhile hands its share on, to be counted again
-                self.peak = max(self.peak, shared)
-            rising = shared > 1.01 * self.last_pss
-            self.last_pss = shared
-            self.next_pss = elapsed + (time.process_time() - before) * (5 if rising else 60)
-        self.peak = max(self.peak, largest)
+        sample = Sample(pids)
+        elapsed = self.elapsed()
+        self.sampled_cpu = max(self.sampled_cpu, self.reaped_cpu + sample.cpu)
+        self.clock.advance(elapsed, self.cpu(), sample)
+        self.keep_on_cores(sample)
+        self.measure_memory(pids, sample, elapsed)
         if self.peak > self.request["memory"]:
             return "memout"
         if elapsed >= self.next_disk:
@@ -197,72 +155,123 @@ class Run:
             self.next_disk = elapsed + max(0.1, (time.process_time() - before) * 100)
         return ""
 
-    def waited(self) -> float:
-        """How long the tree's threads were ready to run, and did not."""
-        stats = [proc(pid, f"task/{thread}/schedstat").split() for pid in descendants() for thread in threads(pid)]
-        return sum(int(fields[1]) for fields in stats if fields) / 1e9
+    def keep_on_cores(self, sample: Sample) -> None:
+        for thread in sample.delays:
+            try:
+                if os.sched_getaffinity(thread) != self.cores:
+                    os.sched_setaffinity(thread, self.cores)
+            except OSError:
+                continue
+
+    def measure_memory(self, pids: list[int], sample: Sample, elapsed: float) -> None:
+        sizes = sorted(sample.sizes, reverse=True)
+        largest = sizes[0][0] if sizes else 0
+        total = sum(resident for resident, _ in sizes)
+        if total - largest < 8 * MIB:
+            self.peak = max(self.peak, largest + sum(private for _, private in sizes[1:]))
+        elif total > self.peak and elapsed >= self.next_pss:
+            # Forks share pages, which only PSS counts once. It is slow to read, so we read it seldom.
+            before = time.process_time()
+            shared = sum(number_after(b"\nPss:", proc(pid, "smaps_rollup")) for pid in pids) * 1024
+            if descendants() == pids:  # A process that ends meanwhile hands its share on, to be counted again.
+                self.peak = max(self.peak, shared)
+            rising = shared > 1.01 * self.last_pss
+            self.last_pss = shared
+            self.next_pss = elapsed + (time.process_time() - before) * (5 if rising else 60)
+        self.peak = max(self.peak, largest)
+
+    def follow(self) -> str:
+        """Wait until the run ends or passes a limit, and name that limit."""
+        limit = self.request["time"]
+        self.next_sample = min(self.next_sample, limit)
+        while True:
+            self.wait(max(0.0, self.next_sample - self.elapsed()))
+            if self.status is not None:
+                return ""
+            elapsed = self.elapsed()
+            if elapsed < self.next_sample:
+                continue
+            if stopped := self.sample():
+                return stopped
+            left = limit - (elapsed - self.clock.lost)
+            if left <= 0:
+                return "timeout"
+            if elapsed >= self.request["patience"]:
+                return "starved"
+            self.next_sample = self.elapsed() + min(0.05, 0.005 + elapsed / 10, left + 0.001)
+
+    def send(self, number: int) -> None:
+        for pid in descendants():
+            try:
+                os.kill(pid, number)
+            except OSError:
+                continue
+
+    def ask_to_end(self) -> None:
+        """Many solvers print their statistics on SIGTERM. We wait for the whole tree, since a wrapper ends at once."""
+        deadline = self.elapsed() + GRACE_S
+        self.send(signal.SIGTERM)
+        while self.reap() and (left := deadline - self.elapsed()) > 0:
+            self.wait(min(left, 0.05))
+            if self.elapsed() >= self.next_sample:
+                self.next_sample = self.elapsed() + 0.05
+                if self.sample():
+                    return
 
     def kill(self) -> None:
         while self.reap():
-            for pid in (-self.pid, *descendants()):
-                try:
-                    os.kill(pid, signal.SIGKILL)
-                except OSError:
-                    continue
+            try:  # noqa: SIM105
+                os.killpg(self.pid, signal.SIGKILL)
+            except OSError:
+                pass
+            self.send(signal.SIGKILL)
             time.sleep(0.0005)
 
-    def watch(self, wakeup: int) -> "dict[str, Any]":
-        streams = self.start()
-        events = select.poll()
-        for descriptor in (0, wakeup, *streams):
-            events.register(descriptor, select.POLLIN)
-        limit = self.request["time"]
-        next_sample, stopped, waited, suspended, elapsed = 0.005, "", 0.0, 0.0, 0.0
-        try:
-            while self.status is None and not stopped:
-                before, elapsed = elapsed, time.monotonic() - self.began
-                suspended += elapsed - before if elapsed - before > 1 else 0  # a turn of this loop takes milliseconds
-                if elapsed >= limit:
-                    stopped, waited = "timeout", self.waited()
-                elif elapsed >= next_sample:
-                    stopped = self.sample(elapsed)
-                    next_sample = time.monotonic() - self.began + min(0.05, 0.005 + elapsed / 10)
-                else:
-                    for descriptor, _ in events.poll((min(next_sample, limit) - elapsed) * 1000):
-                        chunk = os.read(descriptor, 1 << 16)
-                        if descriptor == 0:
-                            raise EOFError
-                        if descriptor == wakeup:
-                            self.reap()
-                        elif chunk:
-                            streams[descriptor].add(chunk)
-                        else:
-                            events.unregister(descriptor)
-            self.end = self.end or time.monotonic()
-            suspended += self.end - self.began - elapsed if self.end - self.began - elapsed > 1 else 0
-        finally:
-            self.kill()
-        for descriptor, stream in streams.items():
+    def drain(self) -> None:
+        for descriptor, stream in self.streams.items():
             os.set_blocking(descriptor, False)
             try:
-                while chunk := os.read(descriptor, 1 << 16):
+                while chunk := os.read(descriptor, _PIPE_BYTES):
                     stream.add(chunk)
-            except BlockingIOError:  # a process outside the tree holds the pipe
+            except BlockingIOError:  # A process outside the tree holds the pipe.
                 pass
             os.close(descriptor)
-        self.out.scan(b"\n")
-        wall, cpu = self.end - self.began, max(self.cpu, self.sampled_cpu)
+
+    def measure(self) -> "dict[str, Any]":
+        self.start()
+        grace = 0.0
+        try:
+            stopped = self.follow()
+            elapsed = self.elapsed()
+            if stopped != "timeout":
+                self.kill()
+            if not stopped:
+                self.clock.finish(elapsed, self.cpu(), elapsed - self.next_sample)
+            # What a run does after its time limit is no part of its measurement.
+            cpu, peak, lost = self.cpu(), self.peak, self.clock.lost
+            if stopped == "timeout":
+                self.ask_to_end()
+                grace = max(0.0, self.elapsed() - elapsed - (self.clock.lost - lost))
+        finally:
+            self.kill()
+        self.drain()
+        exit_code = None if stopped else os.waitstatus_to_exitcode(self.status or 0)
+        if not stopped and elapsed - lost > self.request["time"]:
+            stopped = "timeout"
+        elif not stopped and peak > self.request["memory"]:
+            stopped = "memout"
         return {
-            "stopped": stopped
-            or ("timeout" if wall > limit else "memout" if self.peak > self.request["memory"] else ""),
-            "exit_code": None if stopped else os.waitstatus_to_exitcode(self.status or 0),
-            "wall_s": wall,
+            "stopped": stopped,
+            "exit_code": exit_code,
+            "wall_s": elapsed - lost,
             "cpu_s": cpu,
-            "memory_mib": self.peak / MIB,
-            "waited_s": max(0.0, min(waited + suspended, wall - cpu)),
-            "stdout": self.out.text(),
-            "stderr": self.err.text(),
+            "memory_mib": peak / MIB,
+            "waited_s": lost,
+            "grace_s": grace,
+            "stdout": self.out.finish(),
+            "stderr": self.err.finish(),
             "lines": self.out.lines,
+            "statistics": self.out.statistics | self.err.statistics,
         }
 
 
@@ -275,12 +284,15 @@ def serve() -> None:
     signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda _number, _frame: None)
     signal.signal(signal.SIGTERM, stop)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # Runs inherit all of these, and must not get them from the shell that started the edition.
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    os.umask(0o022)
+    ulimits.apply()
     with open(0, "rb") as requests, open(1, "wb") as replies:
         while True:
             request = marshal.loads(marshal.load(requests))
             try:
-                reply = Run(request).watch(wakeup)
+                reply = Run(request, wakeup).measure()
             except OSError as error:
                 reply = {"failure": error.strerror}
             marshal.dump(marshal.dumps(reply), replies)
@@ -288,8 +300,6 @@ def serve() -> None:
 
 
 if __name__ == "__main__":
-    import sys
-
     try:
         serve()
     except (EOFError, BrokenPipeError):

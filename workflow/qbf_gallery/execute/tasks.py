@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from qbf_gallery.execute.supervisor import GRACE_S
 from qbf_gallery.files import read_json, write_json
 from qbf_gallery.store.chains import Chain
 from qbf_gallery.store.records import Call
@@ -13,7 +14,9 @@ from qbf_gallery.tools.programs import Program
 def longest(call: Call) -> float:
     """The most seconds that a call's programs can take."""
     program = call.program
-    return call.time + (program.settings["time"] * len(program.parts) if program.kind == "certification" else 0)
+    if program.kind == "certification":
+        return call.time + GRACE_S + (program.settings["time"] + GRACE_S) * len(program.parts)
+    return call.time + GRACE_S
 
 
 class Task(NamedTuple):

@@ -119,7 +119,7 @@ class _Worker:
                 raise GalleryError(f"converting the stored formula {call.input} keeps killing its job; leave it out")
             return self._record(call, KILLED_ITS_JOB, False)
         result = self._measure(call)
-        kept_waiting = result.waited_s > max(0.1 * result.wall_s, 0.05)
+        kept_waiting = bool(result.not_final)
         if again := kept_waiting and (self._last is not None or self._fits(call)):
             result = self._measure(call)
         return self._record(call, result, again)
@@ -137,7 +137,7 @@ class _Worker:
         return self._runner.run_as_only_child(call)
 
     def _record(self, call: Call, result: Result, remeasured: bool) -> Record:
-        fields = {name: value for name, value in result._asdict().items() if name not in ("log", "waited_s")}
+        fields = {name: value for name, value in result._asdict().items() if name in Record._fields and name != "log"}
         record = Record.of(call, **fields, remeasured=remeasured, cpu_model=self._model)
         self._last = self._journal.add(record, result.log)
         self._runs.add(self._last)

@@ -1,0 +1,60 @@
+"""A run's clock, which stands still while the run wants its core and something else has it.
+
+Time in which the run computes, sleeps or waits for a disk is its own. So is time in which its threads wait for each
+other. The supervisor imports this, so it must stay light.
+"""
+
+from qbf_gallery.execute.processes import Sample
+
+_SUSPENDED_S = 1.0
+"""Samples are milliseconds apart. A pause longer than this means that the whole job was held up."""
+
+
+class Clock:
+    def __init__(self) -> None:
+        self.lost = 0.0
+        """The seconds that others have taken from the run."""
+        self._elapsed = 0.0
+        self._cpu = 0.0
+        self._sample = Sample([])
+        self._was_ready = True
+        self._unexplained = 0.0
+        """The seconds since the run was last seen asleep in which it neither computed nor is known to have waited."""
+        self._blocked = 0.0
+
+    def add_blocked(self, seconds: float) -> None:
+        """The run may have been unable to write for this long, because we had not yet read its output."""
+        self._blocked += seconds
+
+    def advance(self, elapsed: float, cpu: float, sample: Sample) -> None:
+        """Account for the time since the last sample. `elapsed` and `cpu` count from the start of the run."""
+        before = self._sample
+        if elapsed - self._elapsed > _SUSPENDED_S or self._never_slept(sample):
+            waited = elapsed
+        else:
+            waited = sum(max(0.0, delay - before.delays.get(thread, 0.0)) for thread, delay in sample.delays.items())
+        self._account(elapsed, cpu, waited)
+        self._sample = sample
+        self._was_ready = bool(sample.ready)
+        if not sample.ready:
+            self._unexplained = min(self._unexplained, 0.0)
+
+    def finish(self, elapsed: float, cpu: float, late: float) -> None:
+        """Account for the time from the last sample to the run's end, noticed `late` after a sample was due."""
+        self._account(elapsed, cpu, elapsed if self._was_ready else max(0.0, late))
+
+    def _never_slept(self, sample: Sample) -> bool:
+        before = self._sample
+        if sample.ready & before.ready:
+            return True
+        # A process that has ended takes its delay with it. In a script of brief commands, we go by both samples.
+        some_ended = sample.faults_of_ended != before.faults_of_ended or before.delays.keys() - sample.delays.keys()
+        return bool(some_ended and self._was_ready and sample.ready)
+
+    def _account(self, elapsed: float, cpu: float, waited: float) -> None:
+        """Delays include the threads' waiting for each other, so only time in which none computed can be lost."""
+        self._unexplained += (elapsed - self._elapsed) - (cpu - self._cpu)
+        lost = min(waited + self._blocked, self._unexplained)
+        self._unexplained -= lost
+        self.lost = max(0.0, min(self.lost + lost, elapsed - cpu))
+        self._elapsed, self._cpu, self._blocked = elapsed, cpu, 0.0
