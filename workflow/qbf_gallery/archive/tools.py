@@ -16,7 +16,7 @@ from qbf_gallery.execute import privacy
 from qbf_gallery.execute.single import single_runs
 from qbf_gallery.files import file_hash, read_json, write_bytes
 from qbf_gallery.locations import cache_folder
-from qbf_gallery.tools import environments
+from qbf_gallery.tools import environments, recipes
 from qbf_gallery.tools.programs import Program
 
 # In scripts and commands, this stands for the folder that holds a tool's files.
@@ -51,6 +51,7 @@ class ToolPacker:
             return dataclasses.replace(self._passed_on(program), settings=settings)
         files = _files(program)
         private = privacy.private_folders(program) | {str(self._resolved.folder), str(cache_folder()), sys.prefix}
+        private.add(str(environments.environments_folder()))
         private |= {str(folder) for folder in self._resolved.folder.parents if len(folder.parts) > 2}
         names, moves = _layout(files, str(self._resolved.folder))
         withheld = program.identity in self._closed
@@ -160,7 +161,7 @@ def revived(program: Program, folder: Path, index: Mapping[str, Any], supplied: 
     )
     if not program.environment or _works(local):
         return local
-    environment = home / program.environment
+    environment = recipes.revive(home / program.environment)
     prefix = environments.prefix(environment)
     inside = len(entry["files"]) == 1 or os.path.basename(os.path.dirname(first)) == "bin"
     argv = [str(prefix / "bin" / os.path.basename(first)) if inside else first, *rest]

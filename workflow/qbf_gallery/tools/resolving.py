@@ -1,7 +1,6 @@
 """From a tool's description to a program: find its executable, and work out its identity."""
 
 import functools
-import hashlib
 import os
 import shutil
 from collections.abc import Mapping
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import file_hash, fingerprint
-from qbf_gallery.tools import environments
+from qbf_gallery.tools import environments, recipes
 from qbf_gallery.tools.dependencies import dependencies, is_code, is_runtime, is_system
 from qbf_gallery.tools.model import Tool
 from qbf_gallery.tools.programs import Program
@@ -66,7 +65,7 @@ class Resolver:
             [word + (path.name if path else "") for word, path in arguments],
             sorted((Path(path).name, digest) for path, digest in files.items()),
             [files.get(str(path)) for path in starts],
-            hashlib.sha256(environments.recipe(environment)).hexdigest() if environment else "",
+            recipes.build_hash(environment) if environment else "",
             tool.variables,
             tool.exit_codes.model_dump(),
             lines,

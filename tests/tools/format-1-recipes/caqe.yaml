@@ -1,0 +1,4 @@
+channels:
+  - conda-forge
+dependencies:
+  - libgcc=16.2.0
