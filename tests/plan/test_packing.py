@@ -13,7 +13,7 @@ SOLVERS = [Program(f"s{n}", f"s{n}", "solver", []) for n in range(10)]
 
 def tasks(formulas, seconds=900, memory=8192):
     calls = (Call(solver, f"f{n}", "qdimacs", seconds, memory) for solver in SOLVERS for n in range(formulas))
-    return [Task("solve_formulas", (call,)) for call in calls]
+    return [Task((call,)) for call in calls]
 
 
 def test_every_batch_fits_even_if_all_its_runs_time_out():

@@ -3,6 +3,7 @@ import random
 
 from qbf_gallery.edition.sets import Sample
 from qbf_gallery.sets.operations import sampled
+from qbf_gallery.store.formulas import Formula
 from tests.lab import FALSE, HONEST, TRUE, formula
 
 SLOW_ON_0 = f'grep -q "^c true 0" "$1" && sleep 60; {HONEST}'
@@ -33,10 +34,10 @@ def test_union_duplicates_and_filters(lab):
 
 def test_samples_are_stratified_and_ignore_the_order_of_the_files():
     sizes = {"a": 40, "b": 20, "c": 2}
-    table = [{"formula": f"{f}/{n}", "family": f, "included": True} for f, size in sizes.items() for n in range(size)]
+    table = [Formula(f"{f}/{n}", f) for f, size in sizes.items() for n in range(size)]
 
     def drawn(table, seed=1, **keys):
-        return {m["formula"]: m.get("samples") for m in sampled(table, Sample(**keys), seed) if m["included"]}
+        return {m.name: m.columns.get("samples") for m in sampled(table, Sample(**keys), seed) if m.included}
 
     repeated = drawn(table, per_family=6, repeat=7)
     for number in "1234567":

@@ -26,3 +26,14 @@ class Verdict(StrEnum):
     UNCHECKED = "unchecked"
     DISPUTED = "disputed"
     WRONG = "wrong"
+
+
+class Stage(StrEnum):
+    """The rules of the workflow that make runs."""
+
+    CONVERT = "convert_formulas"
+    PROBE = "probe_formulas"
+    PREPROCESS = "preprocess_formulas"
+    SOLVE = "solve_formulas"
+    CERTIFY = "certify_answers"
+    SETTLE = "settle_disputes"

@@ -65,7 +65,7 @@ class Extension:
         track = self._archive.resolved.edition.tracks[name]
         table = tables.read_csv(self._archive.results / "sets" / track.set / "formulas.csv")
         formats = set(table.loc[table["included"], "format"])
-        return track.kind in ("solving", "crafted") and all(map(self._program.format_for, formats))
+        return track.solves_its_set and all(map(self._program.format_for, formats))
 
     def _values(self, revival: Revival, tracks: list[str]) -> dict[str, Any]:
         values = revival.edition_values()

@@ -13,7 +13,6 @@ import bagit
 
 from qbf_gallery import tarballs
 from qbf_gallery.archive.packing import FORMAT
-from qbf_gallery.edition.references import Mistake
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.edition.sources import files_below
 from qbf_gallery.errors import GalleryError, InputError
@@ -23,6 +22,7 @@ from qbf_gallery.formulas.reading import FormulaError, parse
 from qbf_gallery.sets import archives
 from qbf_gallery.statuses import Status
 from qbf_gallery.store.store import Store
+from qbf_gallery.values import Mistake
 
 MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError, FileNotFoundError, Mistake)
 

@@ -53,12 +53,7 @@ def reproduce(
         values["sets"][drawn] = {"from": track["set"], "seed": seed, "sample": {"count": sample}}
         track["set"] = drawn
     probes = {tool for s in used for tool in edition.sets[s].tools()}
-    entrants = {
-        t
-        for n in tracks
-        for own in [edition.tracks[n]]
-        for t in (*own.solvers, *own.tools.values(), *own.preprocessors)
-    }
+    entrants = {tool for track in tracks for tool in edition.tracks[track].entrants()}
     revival.write(values, {tool for tool, _ in edition.commands(tracks)} - (probes - entrants))
     launch(revival.path)
 

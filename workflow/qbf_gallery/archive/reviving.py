@@ -10,11 +10,11 @@ from qbf_gallery import tables
 from qbf_gallery.archive.opening import Opened
 from qbf_gallery.archive.tools import DORMANT, revived
 from qbf_gallery.edition.loading import validated
-from qbf_gallery.edition.references import Mistake
 from qbf_gallery.edition.resolved import UNPACKED, Resolved, find_settler, results_folder
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import file_hash, read_json, write_json
 from qbf_gallery.tools.programs import Program
+from qbf_gallery.values import Mistake
 
 
 class Revival:

@@ -12,7 +12,7 @@ from qbf_gallery.archive.opening import Opened
 from qbf_gallery.errors import GalleryError, UndecidedError
 from qbf_gallery.files import file_hash, read_json
 from qbf_gallery.locations import PACKAGE, RESOURCES
-from qbf_gallery.tracks.replay import Replay
+from qbf_gallery.replay import Replay
 from qbf_gallery.verdicts.case import Case, Certificate
 from qbf_gallery.verdicts.discrepancies import Discrepancies
 from qbf_gallery.verdicts.needed import files_of, withheld_files

@@ -26,7 +26,7 @@ def add_running(parser: argparse.ArgumentParser) -> None:
 
 
 def _name(text: str) -> str:
-    from qbf_gallery.edition.values import checked_name
+    from qbf_gallery.values import checked_name
 
     return checked_name(text)
 

@@ -5,9 +5,9 @@ from qbf_gallery.edition.resolved import Resolved, results_folder
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.files import read_json
 from qbf_gallery.plan.session import Session
+from qbf_gallery.replay import Replay
 from qbf_gallery.statuses import Status
 from qbf_gallery.store.store import Store
-from qbf_gallery.tracks.replay import Replay
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.needed import needed, products
 

@@ -25,7 +25,7 @@ def _of_track(edition: Edition, name: str, solver: str) -> dict[str, str]:
     if name not in edition.tracks:
         raise InputError(f"there is no track '{name}'{nearest(name, edition.tracks)}")
     track = edition.tracks[name]
-    tools = [*track.solvers, *track.preprocessors, *track.tools.values()]
+    tools = track.entrants()
     if solver and solver not in tools:
         raise InputError(f"the track '{name}' has no tool '{solver}'{nearest(solver, tools)}")
     return {"track": name, "solver": solver}

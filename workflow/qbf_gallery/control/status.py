@@ -10,8 +10,8 @@ from qbf_gallery.plan import forecast
 from qbf_gallery.plan.packing import Expectation
 from qbf_gallery.plan.progress import Progress
 from qbf_gallery.plan.session import Session
+from qbf_gallery.replay import Replay
 from qbf_gallery.terminal import ranking_text
-from qbf_gallery.tracks.replay import Replay
 from qbf_gallery.units import duration
 
 
@@ -36,14 +36,12 @@ def status(resolved: Resolved) -> Iterator[str]:
 def _standings(replay: Replay) -> Iterator[str]:
     from qbf_gallery import tables
     from qbf_gallery.verdicts.case import Case
-    from qbf_gallery.verdicts.publishing import ranked
-    from qbf_gallery.verdicts.rows import TrackTables
+    from qbf_gallery.verdicts.publishing import ranked, track_tables
     from qbf_gallery.verdicts.summary import tools
 
     case = Case(replay, unfinished_too=True)
     for name, results in case.tracks.items():
         if results.runs or results.chains:
-            track = replay.edition.tracks[name]
-            ranking = ranked(TrackTables(name, track, results, case.judgement).runs(), name, case, tools(case))
+            ranking = ranked(track_tables(case, name)["runs"], name, case, tools(case))
             title = f"Track {name}" + ("" if results.complete else ", so far: solvers have met different formulas")
             yield ranking_text(title, csv.DictReader(io.StringIO(tables.csv_bytes(ranking).decode())))

@@ -23,7 +23,7 @@ def read_set(session: Session, name: str) -> None:
 
     resolved = _resolved(session)
     path = listing_path(session.store, resolved, name)
-    write_json(path, Source(resolved, name, session.store).table())
+    write_json(path, [formula.to_json() for formula in Source(resolved, name, session.store).table()])
     for other in path.parent.iterdir():
         if other != path and other.stem.rpartition(".")[0] == name:
             other.unlink()
@@ -53,7 +53,7 @@ def run_batch(session: Session, batch: str) -> None:
 
 def judge(session: Session, _: str) -> None:
     from qbf_gallery.control.published import record_published
-    from qbf_gallery.tracks.replay import Replay
+    from qbf_gallery.replay import Replay
     from qbf_gallery.verdicts.case import Case
     from qbf_gallery.verdicts.discrepancies import Discrepancies
     from qbf_gallery.verdicts.publishing import published_files

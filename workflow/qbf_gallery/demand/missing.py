@@ -1,26 +1,27 @@
-"""Experiments ask here for their runs. They get what the store has, and the rest is noted as tasks."""
+"""Look runs up in the store, and note those that are missing as tasks for batches."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from qbf_gallery.errors import InputError
 from qbf_gallery.execute.tasks import Task, longest
 from qbf_gallery.statuses import Status
-from qbf_gallery.store.chains import Chain, ChainProgress, Facts, follow
+from qbf_gallery.store.chains import Chain, ChainProgress, follow
+from qbf_gallery.store.formulas import Formula
 from qbf_gallery.store.records import Call, Record, Runs
-from qbf_gallery.tools.programs import Program, converter
+from qbf_gallery.tools.programs import Program
 
 
 @dataclass
 class Tally:
+    """How many runs a set or track has, and how many it lacks."""
+
     done: int = 0
     left: int = 0
     seconds: float = 0.0
     """The most that the runs left can take."""
     bound: bool = False
-    """Whether fewer runs may do."""
+    """Whether `left` is only an upper bound, since runs that are still to be made decide which others are needed."""
 
     def add(self, runs: int, seconds: float, bound: bool = False) -> None:
         self.left += runs
@@ -28,37 +29,29 @@ class Tally:
         self.bound |= bound
 
 
-class Prepared(NamedTuple):
-    """A formula in a format that a tool reads."""
-
-    facts: Facts
-    conversion: Record | None = None
-
-    @property
-    def failed(self) -> bool:
-        return self.conversion is not None and not self.conversion.made
-
-
 class Demand:
     def __init__(self, runs: Runs) -> None:
         self.runs = runs
         self.tallies: dict[str, Tally] = defaultdict(Tally)
-        self._calls: dict[str, Task] = {}
+        self._calls: dict[str, Call] = {}
         self._ladders: list[Task] = []
         self._chains: dict[str, list[Chain]] = defaultdict(list)
 
     def tasks(self) -> list[Task]:
-        chains = [Task("preprocess_formulas", chains=tuple(own)) for own in self._chains.values()]
-        return [*self._calls.values(), *self._ladders, *chains]
+        """All that has been asked for and is missing."""
+        single = [Task(calls=(call,)) for call in self._calls.values()]
+        chains = [Task(chains=tuple(own)) for own in self._chains.values()]
+        return [*single, *self._ladders, *chains]
 
-    def run(self, call: Call, stage: str, tally: Tally) -> Record | None:
+    def run(self, call: Call, tally: Tally) -> Record | None:
         if record := self.runs.find(call):
             tally.done += 1
             return record
         tally.add(1, longest(call))
         key = call.key()
-        if key not in self._calls or self._calls[key].calls[0].time < call.time:  # the longer run answers both
-            self._calls[key] = Task(stage, (call,))
+        # Of two calls that differ only in their time limits, the longer one answers both.
+        if key not in self._calls or self._calls[key].time < call.time:
+            self._calls[key] = call
         return None
 
     def ladder(self, calls: Sequence[Call], tally: Tally) -> None:
@@ -71,7 +64,7 @@ class Demand:
             elif record.status != Status.SOLVED:
                 break
         tally.add(len(missing), sum(map(longest, missing)), bound=len(missing) > 1)
-        self._ladders.append(Task("solve_formulas", tuple(missing)))
+        self._ladders.append(Task(calls=tuple(missing)))
 
     def chain(self, chain: Chain, tally: Tally) -> ChainProgress | None:
         progress = follow(chain, self.runs.find)
@@ -87,24 +80,7 @@ class Demand:
         """Ask for a finished chain's last formula, which has been pruned."""
         self._chains[chain.start["input"]].append(chain._replace(keep=True))
 
-    def convert(self, facts: Facts, program: Program) -> Record | None:
-        return self.run(conversion(facts, program), "convert_formulas", Tally())
-
-    def prepare(self, program: Program, facts: Facts, name: str) -> Prepared | None:
-        """Nothing while the formula is still to be converted."""
-        target = program.format_for(facts["format"])
-        if target == facts["format"]:
-            return Prepared(facts)
-        if not target:
-            raise InputError(
-                f"{program.name} takes {' or '.join(program.formats)}, and {name} is {facts['format']}, which cannot "
-                "be converted to that. Choose another tool, or narrow the set with `filter: {format: ...}`."
-            )
-        record = self.convert(facts, converter(target=target))
-        return record and Prepared(record.made or facts, record)
-
-
-def conversion(facts: Facts, program: Program) -> Call:
-    """Conversions run in our own process, so these limits only size their jobs."""
-    steps = facts.get("literals", 0) // 10_000_000 + 1
-    return Call(program, facts["input"], facts["format"], 60.0 * steps, 2048 * (steps + 1))
+    def convert(self, formula: Formula, converter: Program) -> Record | None:
+        # Conversions run in our own process, so these limits only size their jobs.
+        size = formula.literals // 10_000_000 + 1
+        return self.run(Call(converter, formula.input, formula.format, 60.0 * size, 2048 * (size + 1)), Tally())

@@ -1,37 +1,55 @@
-"""The runs of one track or derived set: which generation they belong to, and what conversions add to their times."""
+"""The runs of one track or derived set: which rerun they belong to, and what conversions add to their times."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from qbf_gallery.demand.missing import Demand, Prepared, Tally
+from qbf_gallery.demand.missing import Demand, Tally
 from qbf_gallery.errors import InputError
 from qbf_gallery.execute.tasks import longest
 from qbf_gallery.statuses import Status
 from qbf_gallery.store.chains import Chain, ChainProgress, follow
+from qbf_gallery.store.formulas import Derivation, Formula
 from qbf_gallery.store.objects import Objects
 from qbf_gallery.store.records import Call, Record
-from qbf_gallery.tools.programs import Program
+from qbf_gallery.tools.programs import Program, converter
 
-Formula = Mapping[str, Any]
-"""A row of a set."""
+
+class Trial(NamedTuple):
+    """One pass over a set: a repetition under one setting of the limits."""
+
+    time: float
+    memory: int
+    repetition: int = 1
 
 
 class Run(NamedTuple):
-    member: Formula
+    formula: Formula
     solver: str
+    """The entry's name in the track's tables."""
     call: Call
     record: Record
-    """With the conversion's time added."""
+    """Its times include those of the conversion."""
     conversion_s: float | None = None
 
     @property
     def tool(self) -> str:
-        """Who gave the answer. An entry such as `caqe after bloqqer` has two that can."""
+        """Who gave the answer. An entry such as `caqe after bloqqer` has two tools that can."""
         return self.call.program.name
 
 
+class Prepared(NamedTuple):
+    """A call on a formula in a format that the tool reads."""
+
+    call: Call
+    conversion: Record | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.conversion is not None and not self.conversion.made
+
+
 class ChainResult(NamedTuple):
-    """A formula's way through a chain."""
+    """A chain that has come to its end."""
 
     chain: Chain
     progress: ChainProgress
@@ -41,58 +59,78 @@ class ChainResult(NamedTuple):
     def wall_s(self) -> float:
         return self.progress.wall_s + (self.conversion.wall_s if self.conversion else 0)
 
-    def descendant(self, member: Formula) -> dict[str, Any]:
-        """The changes that make the row describe the chain's last formula, and how it came about."""
+    def changes(self, formula: Formula) -> dict[str, Any]:
+        """What makes the row of the chain's first formula describe its last one, and how that came about."""
         start, end = self.chain.start, self.progress.end
-        converted = [["conversion", start["input"], start["format"], self.conversion.log]] if self.conversion else []
-        facts = {} if end["input"] == member["input"] else {**end, "content": end["input"], "derived": "preprocessed"}
-        origin = {"origin": origin_of(member)[0], "origin_format": origin_of(member)[1]}
-        return {**facts, **origin, "path": [*member.get("path", ()), *converted, *self.progress.path()]}
+        changes: dict[str, Any] = {}
+        if end["input"] != formula.input:
+            changes = {**end, "content": end["input"], "derived": "preprocessed"}
+        path = list(formula.path)
+        if self.conversion:
+            path.append(Derivation("conversion", start["input"], start["format"], self.conversion.log))
+        path += self.progress.path()
+        return changes | {"origin": formula.original, "origin_format": formula.original_format, "path": path}
 
-
-def origin_of(member: Formula) -> tuple[str, str]:
-    """The hash and format of the formula as it was before any preprocessing."""
-    return member.get("origin", member["input"]), member.get("origin_format", member["format"])
+    def descendant(self, formula: Formula) -> Formula:
+        return formula.updated(self.changes(formula))
 
 
 class RunRequests:
+    """A track or set asks here for its runs. A method gives None for what is missing, and notes it in `demand`."""
+
     def __init__(
         self,
         demand: Demand,
         tally: Tally,
-        stage: str,
         program: Callable[[str], Program],
         reruns: Sequence[Mapping[str, Any]],
         objects: Objects,
     ) -> None:
-        """`reruns` are those of this track or set."""
+        """`program` gives the program behind a tool's name, and `reruns` are those of this track or set."""
         self.demand, self.tally, self.program, self.objects = demand, tally, program, objects
-        self._stage, self._reruns = stage, reruns
+        self._reruns = reruns
 
     def generations(self, tool: str) -> list[int]:
+        """The first measurement is generation 0, and each rerun that includes the tool is another."""
         return [0, *(rerun["generation"] for rerun in self._reruns if rerun.get("solver", "") in ("", tool))]
 
-    def call(
-        self, solver: str, member: Formula, seconds: float, memory: int, repetition: int = 1
-    ) -> tuple[Call, Prepared | None]:
+    def prepare(self, solver: str, formula: Formula, trial: Trial) -> Prepared | None:
+        """The call that `solve` would ask for. This asks only for the formula's conversion, if it needs one."""
         program = self.program(solver)
-        prepared = self.demand.prepare(program, member, member["formula"])
-        facts = prepared.facts if prepared else member
         generation = self.generations(solver)[-1] if self._reruns else 0
-        return Call(program, facts["input"], facts["format"], seconds, memory, repetition, generation), prepared
-
-    def solve(self, solver: str, member: Formula, seconds: float, memory: int, repetition: int = 1) -> Run | None:
-        call, prepared = self.call(solver, member, seconds, memory, repetition)
-        if prepared is None:
-            self.tally.add(1, longest(call))
+        call = Call(program, formula.input, formula.format, trial.time, trial.memory, trial.repetition, generation)
+        if formula.format in program.formats:
+            return Prepared(call)
+        conversion = self._convert(program, formula)
+        if conversion is None:
             return None
-        conversion = prepared.conversion
+        if conversion.made:
+            call = call._replace(input=conversion.made["input"], format=conversion.made["format"])
+        return Prepared(call, conversion)
+
+    def _convert(self, program: Program, formula: Formula) -> Record | None:
+        target = program.format_for(formula.format)
+        if not target:
+            raise InputError(
+                f"{program.name} takes {' or '.join(program.formats)}, and {formula.name} is {formula.format}, which "
+                "cannot be converted to that. Choose another tool, or narrow the set with `filter: {format: ...}`."
+            )
+        return self.demand.convert(formula, converter(target=target))
+
+    def solve(self, solver: str, formula: Formula, trial: Trial) -> Run | None:
+        prepared = self.prepare(solver, formula, trial)
+        if prepared is None:
+            self.tally.add(1, longest(Call(self.program(solver), "", "", trial.time, trial.memory)))
+            return None
+        call, conversion = prepared
         if conversion and prepared.failed:
-            return Run(member, solver, call, conversion, 0.0)
-        record = self.demand.run(call, self._stage, self.tally)
-        if record and conversion:
-            return Run(member, solver, call, _charged(record, conversion.wall_s, seconds), conversion.wall_s)
-        return record and Run(member, solver, call, record)
+            return Run(formula, solver, call, conversion, 0.0)
+        record = self.demand.run(call, self.tally)
+        if record is None:
+            return None
+        if conversion:
+            return Run(formula, solver, call, _charged(record, conversion.wall_s, trial.time), conversion.wall_s)
+        return Run(formula, solver, call, record)
 
     def earlier(self, run: Run) -> list[Run]:
         """The same build's other answers on this formula: before a rerun, or under other limits."""
@@ -103,42 +141,51 @@ class RunRequests:
             if record.answer not in ("", run.record.answer) and record.generation in self.generations(run.tool)
         ]
 
-    def earlier_passages(self, passage: ChainResult) -> list[ChainResult]:
+    def earlier_chains(self, result: ChainResult) -> list[ChainResult]:
         """The same chain's other answers before each rerun."""
         found = []
-        for limit in (rerun["generation"] for rerun in self._reruns):
-            steps = tuple(
-                step._replace(generation=max(own for own in self.generations(step.program.name) if own < limit))
-                for step in passage.chain.steps
-            )
-            progress = follow(passage.chain._replace(steps=steps), self.demand.runs.find)
-            if progress.answer not in ("", passage.progress.answer):
-                found.append(passage._replace(progress=progress))
+        for rerun in self._reruns:
+            steps = []
+            for step in result.chain.steps:
+                before = [own for own in self.generations(step.program.name) if own < rerun["generation"]]
+                steps.append(step._replace(generation=max(before)))
+            progress = follow(result.chain._replace(steps=tuple(steps)), self.demand.runs.find)
+            if progress.answer not in ("", result.progress.answer):
+                found.append(result._replace(progress=progress))
         return found
 
     def preprocess(
-        self, tools: Sequence[str], rounds: int, member: Formula, seconds: float, memory: int, keep: bool = False
+        self, tools: Sequence[str], rounds: int, formula: Formula, seconds: float, memory: int, keep: bool = False
     ) -> ChainResult | None:
-        """With `keep`, the last formula is at hand."""
-        prepared = self.demand.prepare(self.program(tools[0]), member, member["formula"])
-        if prepared is None:
-            self.tally.add(rounds * len(tools), rounds * len(tools) * seconds, bound=True)
-            return None
-        if prepared.conversion and prepared.failed:
-            raise InputError(f"{member['formula']}: {prepared.conversion.cause}; leave it out with `filter`")
-        steps = tuple(Call(self.program(t), "", "", seconds, memory, 1, self.generations(t)[-1]) for t in tools)
-        format = prepared.facts["format"]
-        for program in (step.program for step in steps if format not in step.program.formats):
-            raise InputError(f"{program.name} cannot read {format}, in which {member['formula']} enters the chain")
-        chain = Chain(prepared.facts, steps, rounds, keep)
+        """Pass `keep` if the last formula is needed as a file. The chain then counts as missing until it is stored."""
+        start, conversion = formula.facts, None
+        first = self.program(tools[0])
+        if formula.format not in first.formats:
+            conversion = self._convert(first, formula)
+            if conversion is None:
+                self.tally.add(rounds * len(tools), rounds * len(tools) * seconds, bound=True)
+                return None
+            if not conversion.made:
+                raise InputError(f"{formula.name}: {conversion.cause}; leave it out with `filter`")
+            start = conversion.made
+        steps = []
+        for tool in tools:
+            program = self.program(tool)
+            if start["format"] not in program.formats:
+                raise InputError(f"{tool} cannot read {start['format']}, in which {formula.name} enters the chain")
+            steps.append(Call(program, "", "", seconds, memory, generation=self.generations(tool)[-1]))
+        chain = Chain(start, tuple(steps), rounds, keep)
         progress = self.demand.chain(chain, self.tally)
-        if progress and keep and not progress.answer and progress.end["input"] not in self.objects:
+        if progress is None:
+            return None
+        if keep and not progress.answer and progress.end["input"] not in self.objects:
             self.demand.restore(chain)
             return None
-        return progress and ChainResult(chain, progress, prepared.conversion)
+        return ChainResult(chain, progress, conversion)
 
 
 def _charged(record: Record, seconds: float, limit: float) -> Record:
+    """An entry pays for the conversion of its formula, and that may turn a solved run into a timeout."""
     if record.status == Status.TIMEOUT:
         return record
     if record.wall_s + seconds > limit:

@@ -12,9 +12,12 @@ import yaml
 from qbf_gallery import tables
 from qbf_gallery.edition import references
 from qbf_gallery.edition.model import Edition
-from qbf_gallery.edition.references import Mistake, Place, nearest
+from qbf_gallery.edition.references import nearest
 from qbf_gallery.errors import InputError
 from qbf_gallery.tools.model import Tool
+from qbf_gallery.tracks.kinds import TrackKeys
+from qbf_gallery.tracks.track import Track
+from qbf_gallery.values import Mistake, Place
 
 MOST_BYTES = 4 << 20
 MOST_VALUES = 500_000
@@ -107,6 +110,8 @@ class _Document:
 
 def _container(kind: Any) -> Any:
     """The model or dictionary type within an annotation."""
+    if kind is Track:
+        return TrackKeys
     if typing.get_origin(kind) is dict or (isinstance(kind, type) and issubclass(kind, pydantic.BaseModel)):
         return kind
     return next(filter(None, map(_container, typing.get_args(kind))), None)

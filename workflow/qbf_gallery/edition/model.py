@@ -7,11 +7,9 @@ from typing import Annotated
 from pydantic import Field
 
 from qbf_gallery.edition.sets import SetDefinition
-from qbf_gallery.edition.tracks import TrackDefinition
-from qbf_gallery.edition.values import Answer, Limits, Mebibytes, Name
 from qbf_gallery.tools.model import Model, Names, Tool, catalogue
-
-PROOF_COMMANDS = ("trace", "certificate", "partial")
+from qbf_gallery.tracks.kinds import AnyTrack
+from qbf_gallery.values import Answer, Limits, Mebibytes, Name
 
 
 class Disputes(Limits):
@@ -40,7 +38,7 @@ class Edition(Model):
     mixed_hardware: bool = False
     tools: dict[str, Tool] = {}
     sets: Annotated[dict[Name, SetDefinition], Field(min_length=1)]
-    tracks: dict[Name, TrackDefinition] = {}
+    tracks: dict[Name, AnyTrack] = {}
     disputes: Disputes = Disputes()
     rulings: list[Ruling] = []
     citation: Citation = Citation()
@@ -71,21 +69,11 @@ class Edition(Model):
         sets = self.sets if tracks is None else self.ancestry(self.tracks[name].set for name in tracks)
         return [name for name in sets if not self.sets[name].parents]
 
-    def proof_command(self, solver: str) -> str:
-        """The key of the command with which a solver enters certification tracks."""
-        return next((key for key in PROOF_COMMANDS if getattr(self.all_tools[solver], key)), "")
-
     def commands(self, tracks: list[str] | None) -> list[tuple[str, str]]:
         """Each tool that these tracks start, or the whole edition, with the key of its command."""
         chosen = [self.tracks[name] for name in (self.tracks if tracks is None else tracks)]
         sets = self.sets if tracks is None else self.ancestry(track.set for track in chosen)
-        plain = [tool for name in sets for tool in self.sets[name].tools()]
-        proving: list[tuple[str, str]] = []
-        for track in chosen:
-            plain += [*track.tools.values(), *track.preprocessors, *track.certifiers]
-            if track.kind == "certification":
-                proving += [(name, self.proof_command(name)) for name in track.solvers]
-                plain += [track.checker] if "partial" in map(self.proof_command, track.solvers) else []
-            else:
-                plain += track.solvers
-        return list(dict.fromkeys([*((name, "command") for name in plain), *proving]))
+        commands = [(tool, "command") for name in sets for tool in self.sets[name].tools()]
+        commands += [command for track in chosen for command in track.commands(self.all_tools)]
+        # A tool's plain command comes before those that write proofs, since the roster shows the first.
+        return sorted(dict.fromkeys(commands), key=lambda command: command[1] != "command")

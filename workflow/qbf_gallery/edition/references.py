@@ -6,24 +6,17 @@ from collections.abc import Iterable, Mapping
 
 from qbf_gallery.edition.model import Edition
 from qbf_gallery.edition.sets import SetDefinition
-from qbf_gallery.edition.tracks import TrackDefinition
 from qbf_gallery.errors import InputError
 from qbf_gallery.generators import registry
 from qbf_gallery.tools.model import Tool, catalogue
-
-Place = tuple[str | int, ...]
+from qbf_gallery.tracks.track import Track
+from qbf_gallery.values import Mistake, Place, check_letters
 
 # Each track is a rule too, and so cannot have one of these names.
 RULES = (
     *("all", "read_set", "try_tool", "plan_runs", "convert_formulas", "probe_formulas", "preprocess_formulas"),
     *("solve_formulas", "certify_answers", "settle_disputes", "judge", "write_report", "archive"),
 )
-
-
-class Mistake(Exception):
-    def __init__(self, place: Place, message: str) -> None:
-        super().__init__(message)
-        self.place = place
 
 
 def nearest(word: str, known: Iterable[str]) -> str:
@@ -101,15 +94,6 @@ def _check_tool(place: Place, tool: Tool, tools: Mapping[str, Tool]) -> None:
             raise Mistake((*place, "stages"), "the shares add up to more than there is")
 
 
-def _check_letters(place: Place, key: str, letters: Mapping[str, str], orders: list[str], edition: Edition) -> None:
-    _roles((*place, "tools"), list(letters.values()), "preprocessor", edition)
-    for order in orders:
-        for letter in sorted(set(order) - set(letters)):
-            raise Mistake((*place, key), f"'{letter}' of {order} is not among the letters of `tools`")
-        if order == "VBS":
-            raise Mistake((*place, key), "VBS stands for the virtual best solver; use other letters")
-
-
 def _check_set(place: Place, definition: SetDefinition, edition: Edition) -> None:
     for family in definition.generate:
         try:
@@ -118,22 +102,12 @@ def _check_set(place: Place, definition: SetDefinition, edition: Edition) -> Non
             raise Mistake((*place, "generate"), str(error)) from None
     _roles((*place, "select" if definition.select else "drop_trivial"), definition.probes(), "solver", edition)
     if step := definition.preprocess:
-        _check_letters((*place, "preprocess"), "order", step.tools, [step.order], edition)
+        _roles((*place, "preprocess", "tools"), list(step.tools.values()), "preprocessor", edition)
+        check_letters((*place, "preprocess", "order"), [step.order], step.tools)
 
 
-def _check_track(place: Place, track: TrackDefinition, edition: Edition) -> None:
+def _check_track(place: Place, track: Track, edition: Edition) -> None:
     _exist((*place, "set"), [track.set], edition.sets, "set")
-    _roles((*place, "solvers"), track.solvers, "solver", edition)
-    _roles((*place, "preprocessors"), track.preprocessors, "preprocessor", edition)
-    _roles((*place, "certifiers"), track.certifiers, "certifier", edition)
-    _roles((*place, "checker"), [track.checker], "solver", edition)
-    _check_letters(place, "orders", track.tools, track.all_orders(), edition)
-    if track.kind == "certification":
-        for name in (name for name in track.solvers if not edition.proof_command(name)):
-            raise Mistake((*place, "solvers"), f"'{name}' has no `trace`, `certificate` or `partial` command")
-    entries = [edition.all_tools[name] for name in track.solvers]
-    for author, count in Counter(tool.author for tool in entries if tool.author and tool.competing).items():
-        if track.max_per_author and count > track.max_per_author:
-            raise Mistake(
-                (*place, "solvers"), f"{author} has {count} entries, and `max_per_author` is {track.max_per_author}"
-            )
+    for key, names, role in track.tool_lists():
+        _roles((*place, key), names, role, edition)
+    track.check(place, edition.all_tools)

@@ -7,12 +7,9 @@ from urllib.parse import urlsplit
 import pydantic
 from pydantic import BeforeValidator, Field
 
-from qbf_gallery.edition.values import Answer, Bounds, Count, Limits, Seconds, Sizes
 from qbf_gallery.tools.model import Format, Model, Names, listed, lower
+from qbf_gallery.values import Answer, Bounds, Count, Letter, Limits, Order, Rounds, Seconds, Sizes
 
-Letter = Annotated[str, Field(pattern=r"^[A-Za-z0-9]$")]
-Order = Annotated[str, Field(min_length=1, max_length=100)]
-Rounds = Annotated[int, Field(ge=1, le=1000)]
 Solvers = Annotated[Names, Field(min_length=1)]
 
 

@@ -22,7 +22,6 @@ def longest(call: Call) -> float:
 class Task(NamedTuple):
     """Either calls that are made in turn until one is not solved, or all the chains that start from one formula."""
 
-    stage: str
     calls: tuple[Call, ...] = ()
     chains: tuple[Chain, ...] = ()
 
@@ -71,7 +70,6 @@ class Batch:
 
         tasks = [
             [
-                task.stage,
                 list(map(packed, task.calls)),
                 [[c.start, list(map(packed, c.steps)), *c[2:]] for c in task.chains],
             ]
@@ -88,7 +86,7 @@ class Batch:
             return tuple(Call(programs[row[0]], *row[1:]) for row in rows)
 
         value["tasks"] = [
-            Task(stage, calls(own), tuple(Chain(start, calls(steps), *rest) for start, steps, *rest in chains))
-            for stage, own, chains in value["tasks"]
+            Task(calls(own), tuple(Chain(start, calls(steps), *rest) for start, steps, *rest in chains))
+            for own, chains in value["tasks"]
         ]
         return cls(**value)

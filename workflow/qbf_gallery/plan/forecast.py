@@ -3,10 +3,10 @@
 from qbf_gallery.demand.missing import Tally
 from qbf_gallery.edition.resolved import Resolved, results_folder
 from qbf_gallery.plan.packing import USUAL_MOST_JOBS, Expectation, Site, pack
+from qbf_gallery.replay import Replay
 from qbf_gallery.sets.deriving import listing_path
 from qbf_gallery.store.store import Store
 from qbf_gallery.terminal import table_text
-from qbf_gallery.tracks.replay import Replay
 
 
 def look_ahead(resolved: Resolved, tracks: list[str] | None) -> Replay:

@@ -61,7 +61,6 @@ class Expectation:
 
 @dataclass
 class PlannedBatch:
-    stage: str
     memory: int
     tasks: list[tuple[float, Task]] = field(default_factory=list)
     """Each with its expected seconds."""
@@ -76,25 +75,25 @@ class PlannedBatch:
 
 def pack(tasks: list[Task], expectation: Expectation, site: Site, seed: int) -> list[PlannedBatch]:
     chance = random.Random(seed)
-    groups: dict[tuple[str, int], list[tuple[float, Task]]] = defaultdict(list)
+    groups: dict[int, list[tuple[float, Task]]] = defaultdict(list)
     for task in chance.sample(tasks, len(tasks)):
-        groups[task.stage, task.memory()].append((expectation.of(task), task))
+        groups[task.memory()].append((expectation.of(task), task))
     total = sum(seconds for group in groups.values() for seconds, _ in group)
     if site.cluster:
         count = min(max(total / 1200, 4), _MOST_JOBS_IN_A_WAVE)
     else:
         count = min(max(total / 30, site.cores), 8 * site.cores)
     batches = []
-    for (stage, memory), group in sorted(groups.items()):
+    for memory, group in sorted(groups.items()):
         own = sum(seconds for seconds, _ in group)
         wanted = max(round(count * own / total), site.cores if own > 5 and not site.cluster else 1)
-        batches += _balanced(stage, memory, group, wanted, site)
+        batches += _balanced(memory, group, wanted, site)
     for batch in batches:
         chance.shuffle(batch.tasks)
     return batches
 
 
-def _balanced(stage: str, memory: int, group: list[tuple[float, Task]], wanted: int, site: Site) -> list[PlannedBatch]:
+def _balanced(memory: int, group: list[tuple[float, Task]], wanted: int, site: Site) -> list[PlannedBatch]:
     """Longest first, each into the lightest batch with room. A ladder or chain that outgrows its job goes on later."""
     worst = [min(task.if_all_time_out() + _OVERHEAD_S, site.capacity) for _, task in group]
     if site.minutes:
@@ -105,14 +104,14 @@ def _balanced(stage: str, memory: int, group: list[tuple[float, Task]], wanted: 
                 f"{site.minutes} minutes; raise `runtime` in the profile"
             )
         wanted = max(wanted, math.ceil(sum(1 / (site.capacity // seconds) for seconds in worst) - 1e-6))
-    batches = [PlannedBatch(stage, memory) for _ in range(min(wanted, len(group)))]
+    batches = [PlannedBatch(memory) for _ in range(min(wanted, len(group)))]
     lightest = [(0.0, index) for index in range(len(batches))]
     for place in sorted(range(len(group)), key=lambda place: (-worst[place], -group[place][0])):
         while lightest and batches[lightest[0][1]].worst + worst[place] > site.capacity:
             heapq.heappop(lightest)
         if not lightest:
             lightest.append((0.0, len(batches)))
-            batches.append(PlannedBatch(stage, memory))
+            batches.append(PlannedBatch(memory))
         load, index = lightest[0]
         batches[index].tasks.append(group[place])
         batches[index].worst += worst[place]

@@ -13,11 +13,11 @@ from qbf_gallery.execute.tasks import Batch, Task
 from qbf_gallery.files import fingerprint, read_json, write_bytes, write_json
 from qbf_gallery.plan.packing import Expectation, PlannedBatch, Site, pack
 from qbf_gallery.plan.session import Session
+from qbf_gallery.replay import Replay
 from qbf_gallery.sets.members import table_bytes
 from qbf_gallery.statuses import Status
 from qbf_gallery.store.journal import Journal
 from qbf_gallery.tools import environments
-from qbf_gallery.tracks.replay import Replay
 from qbf_gallery.verdicts.case import Case, ruled
 from qbf_gallery.verdicts.settling import settle
 
@@ -107,11 +107,11 @@ def _write(session: Session, replay: Replay, wave: int, tasks: list[Task]) -> No
     alone = [task for task in tasks if suspects and not suspects.isdisjoint(task.claims())]
     parcels = pack([t for t in tasks if t not in alone] if alone else tasks, expectation, site, edition.seed + wave)
     shared = len(parcels)
-    parcels += [PlannedBatch(t.stage, t.memory(), [(expectation.of(t), t)]) for t in alone]
+    parcels += [PlannedBatch(t.memory(), [(expectation.of(t), t)]) for t in alone]
     variables = activation(replay.store, list(replay.resolved.leaves(replay.resolved.programs).values()))
     batches = {}
     for index, parcel in enumerate(parcels):
-        name, minutes = f"{parcel.stage}-{index + 1}", parcel.minutes(site)
+        name, minutes = f"solve_formulas-{index + 1}", parcel.minutes(site)
         batch = Batch(
             tasks=[task for _, task in parcel.tasks],
             expected=[seconds for seconds, _ in parcel.tasks],

@@ -58,6 +58,10 @@ class _Edition:
         optional = table in ("formulas", "preprocessed")
         return pd.DataFrame() if optional and not path.exists() else tables.read_csv(path, _TEXT)
 
+    def has(self, track: str, table: str) -> bool:
+        """A track's page follows from the tables that its kind writes, so a new kind gets the usual sections."""
+        return (self.results / "tracks" / track / f"{table}.csv").exists()
+
     def entries(self, track: str) -> dict[str, Any]:
         """The entries as they stand in the track's ranking.csv, in the order in which the tools are declared."""
         entries = standing(self.read("tracks", track, "ranking"))
@@ -92,12 +96,12 @@ class _Edition:
 
     def track(self, name: str) -> Track:
         spec, contest = self.specs[name], self.contests[name]
-        kind, read = spec["kind"], partial(self.read, "tracks", name)
-        described = methods.describe(contest.runs, spec["limits"], "order" if kind == "preprocessing" else "solver")
+        read = partial(self.read, "tracks", name)
+        described = methods.describe(contest.runs, spec["limits"], "order" if self.has(name, "chains") else "solver")
         description = ", ".join(filter(None, [f"Set {spec['set']}", described]))
         entrants = [*spec.get("solvers", []), *(spec.get("letters") or {}).values()]
         details = pd.DataFrame()
-        if kind == "preprocessing":
+        if self.has(name, "chains"):
             details, own = read("calls"), read("chains")
             track = contest.track(f"{description} for each call" if described else description)
             if len(own):
@@ -105,18 +109,18 @@ class _Edition:
                 track.sections = preprocessing.chain_sections(contest, own, details, spec.get("letters") or {})
                 track.sections.append(Section("families", "By family", [solving.family_table(contest)]))
                 track.explorers[0].title = "Chains"
-        elif kind == "preprocessor":
+        elif "preprocessor" in contest.runs:
             details = read("calls")
             entrants += sorted(set(column(details, "tool", "")))
             description += "; the solvers' times leave out the preprocessing" if described else ""
             track = certainty.full_track(contest, description, preprocessing.preprocessor_sections(contest, details))
         else:
-            details = read("certificates") if kind == "certification" else details
+            details = read("certificates") if self.has(name, "certificates") else details
             special = [*experiments.certification(details), *self.special(name)]
             track = certainty.full_track(contest, description, special, comparisons.variant_pairs(contest))
             track.remark = " ".join(filter(None, [experiments.certified_share(details), track.remark]))
         if len(details):
-            what = "certificates" if kind == "certification" else "calls"
+            what = "certificates" if self.has(name, "certificates") else "calls"
             track.explorers.append(Explorer(f"{what}-{track.slug}", what.capitalize(), details))
         track.sections.append(methods.roster(entrants, self.summary["tools"]))
         return track
@@ -130,7 +134,7 @@ class _Edition:
             sections.append(preprocessing.combined_section(contest, table, original))
         if len(contest.runs):
             formulas = self.sets[spec["set"]]
-            sections += experiments.crafted(contest) if spec["kind"] == "crafted" else []
+            sections += experiments.crafted(contest) if "size" in contest.runs else []
             sections += experiments.samples(contest, formulas, spec.get("pseudonyms", False))
             sections += experiments.sweep(contest, formulas)
         return sections
@@ -159,7 +163,8 @@ class _Edition:
         """For each family that solving tracks have in several formats, its web in the first track of each."""
         found: dict[str, dict[str, pd.DataFrame]] = {}
         for name, contest in self.contests.items():
-            if self.specs[name]["kind"] in ("solving", "crafted") and len(contest.solvers) > 1:
+            plain = not self.has(name, "calls") and not self.has(name, "certificates")
+            if plain and len(contest.solvers) > 1:
                 formulas = self.sets[self.specs[name]["set"]]
                 used = formulas[formulas["formula"].isin(contest.runs["formula"])]
                 formats = used[["family", "format"]].drop_duplicates().drop_duplicates("family", keep=False)

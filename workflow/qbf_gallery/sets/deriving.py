@@ -1,6 +1,7 @@
 """Each set's table, from its source or its parents. A step that depends on timings is frozen once it is complete."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,9 @@ from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import fingerprint, read_json, write_json
 from qbf_gallery.sets import operations, timed
-from qbf_gallery.sets.members import Member, dropped, included
+from qbf_gallery.sets.members import included
+from qbf_gallery.store.formulas import Derivation, Formula, Unscrambled
+from qbf_gallery.store.records import Record
 from qbf_gallery.store.store import Store
 from qbf_gallery.tools.programs import converter
 
@@ -22,8 +25,8 @@ def listing_path(store: Store, resolved: Resolved, name: str) -> Path:
 class Sets:
     def __init__(self, resolved: Resolved, store: Store, demand: Demand, reruns: list[dict[str, Any]]) -> None:
         self._resolved, self._store, self._demand, self._reruns = resolved, store, demand, reruns
-        self._tables: dict[str, list[Member] | None] = {}
-        self.listings: dict[str, list[Member]] = {}
+        self._tables: dict[str, list[Formula] | None] = {}
+        self.listings: dict[str, list[Formula]] = {}
         """Sources that were read without storing them."""
         self.bounds: dict[str, int] = {}
         """The most formulas that each set can have."""
@@ -34,7 +37,7 @@ class Sets:
         for path, changes in self._unwritten.items():
             write_json(path, changes)
 
-    def table(self, name: str) -> list[Member] | None:
+    def table(self, name: str) -> list[Formula] | None:
         """Nothing until the source has been read, and all runs are there."""
         if name not in self._tables:
             self._tables[name] = table = self._derived(name)
@@ -42,21 +45,21 @@ class Sets:
                 self.bounds[name] = len(included(table))
         return self._tables[name]
 
-    def members(self, name: str) -> list[Member] | None:
+    def members(self, name: str) -> list[Formula] | None:
         table = self.table(name)
-        if table is not None and not included(table) and not any("solved_by" in member for member in table):
-            example = f", such as {table[0]['formula']}: {table[0]['reason']}" if table else ""
+        if table is not None and not included(table) and not any(member.solved_by for member in table):
+            example = f", such as {table[0].name}: {table[0].reason}" if table else ""
             raise InputError(f"the set '{name}' has no usable formula; all {len(table)} candidates are out{example}")
         return None if table is None else included(table)
 
-    def known_tables(self) -> dict[str, list[Member]]:
+    def known_tables(self) -> dict[str, list[Formula]]:
         return {name: table for name, table in self._tables.items() if table is not None}
 
-    def _derived(self, name: str) -> list[Member] | None:
+    def _derived(self, name: str) -> list[Formula] | None:
         definition = self._resolved.edition.sets[name]
         seed = self._resolved.edition.seed if definition.seed is None else definition.seed
         table = self._candidates(name)
-        steps: list[tuple[Any, Callable[[list[Member], Any], list[Member] | None]]] = [
+        steps: list[tuple[Any, Callable[[list[Formula], Any], list[Formula] | None]]] = [
             (definition.dedupe, lambda table, _: operations.deduplicated(table)),
             (definition.filter, operations.filtered),
             (definition.drop_trivial, lambda table, step: self._timed(name, table, step, timed.drop_trivial)),
@@ -75,12 +78,12 @@ class Sets:
                 self.bounds[name] = min(self.bounds[name], step.count * getattr(step, "repeat", 1))
         return table
 
-    def _candidates(self, name: str) -> list[Member] | None:
+    def _candidates(self, name: str) -> list[Formula] | None:
         parents = self._resolved.edition.sets[name].parents
         if not parents:
             path = listing_path(self._store, self._resolved, name)
             self.bounds[name] = 0
-            return read_json(path) if path.exists() else self.listings.get(name)
+            return list(map(Formula.from_json, read_json(path))) if path.exists() else self.listings.get(name)
         tables = {parent: self.members(parent) for parent in parents}
         self.bounds[name] = sum(self.bounds[parent] for parent in parents)
         ready = {parent: table for parent, table in tables.items() if table is not None}
@@ -93,16 +96,16 @@ class Sets:
         self._demand.tallies[f"set {name}"].add(runs, runs * seconds, bound=True)
 
     def _timed(
-        self, name: str, table: list[Member], step: Any, derive: Callable[..., timed.Changes | None], *more: int
-    ) -> list[Member] | None:
-        candidates = sorted(included(table), key=lambda member: member["formula"])
+        self, name: str, table: list[Formula], step: Any, derive: Callable[..., timed.Changes | None], *more: int
+    ) -> list[Formula] | None:
+        candidates = sorted(included(table), key=lambda member: member.name)
         reruns = [rerun for rerun in self._reruns if rerun.get("set") == name]
-        facts = ("formula", "input", "family", "author") if derive is timed.select else ("formula", "input")
+        facts = ("name", "input", "family", "author") if derive is timed.select else ("name", "input")
         key = fingerprint(
             derive.__name__,
             step.model_dump(exclude_defaults=True),
             more,
-            [[member[fact] for fact in facts] for member in candidates],
+            [[getattr(member, fact) for fact in facts] for member in candidates],
             [rerun["generation"] for rerun in reruns],
         )
         path = self._store.folder / "frozen" / f"{key}.json"
@@ -110,9 +113,7 @@ class Sets:
             changes = read_json(path)
         else:
             tally = self._demand.tallies[f"set {name}"]
-            requests = RunRequests(
-                self._demand, tally, "probe_formulas", self._resolved.program, reruns, self._store.objects
-            )
+            requests = RunRequests(self._demand, tally, self._resolved.program, reruns, self._store.objects)
             try:
                 changes = derive(candidates, step, self._resolved, requests, *more)
             except InputError as error:
@@ -121,26 +122,27 @@ class Sets:
                 return None
             self._unwritten[path] = changes
         self.frozen[name] = path
-        changed = {member["formula"]: member | change for member, change in zip(candidates, changes, strict=True)}
-        return [changed[member["formula"]] if member["included"] else member for member in table]
+        changed = {member.name: member.updated(change) for member, change in zip(candidates, changes, strict=True)}
+        return [changed[member.name] if member.included else member for member in table]
 
-    def _scrambled(self, table: list[Member], seed: int) -> list[Member] | None:
-        records = {m["formula"]: self._demand.convert(m, converter(seed=seed)) for m in included(table)}
+    def _scrambled(self, table: list[Formula], seed: int) -> list[Formula] | None:
+        records = {formula.name: self._demand.convert(formula, converter(seed=seed)) for formula in included(table)}
         scrambled = []
-        for member in table:
-            if member["included"]:
-                record = records[member["formula"]]
+        for formula in table:
+            if formula.included:
+                record = records[formula.name]
                 if record is None:
                     return None
-                if not (made := record.made):
-                    scrambled.append(dropped(member, record.cause))
-                    continue
-                step = ["scrambling", made["input"], made["format"], record.log]
-                path = (
-                    {"path": [*member["path"], step]}
-                    if "origin" in member
-                    else {"unscrambled": [member["input"], record.log]}
-                )
-                member = {**member, **made, **path, "content": made["input"], "derived": "scrambled"}
-            scrambled.append(member)
+                formula = _scrambled_copy(formula, record)
+            scrambled.append(formula)
         return scrambled
+
+
+def _scrambled_copy(formula: Formula, record: Record) -> Formula:
+    made = record.made
+    if not made:
+        return formula.dropped(record.cause)
+    copy = formula.updated({**made, "content": made["input"], "derived": "scrambled"})
+    if formula.origin:
+        return replace(copy, path=(*formula.path, Derivation("scrambling", copy.input, copy.format, record.log)))
+    return replace(copy, unscrambled=Unscrambled(formula.input, record.log))

@@ -1,45 +1,29 @@
-"""A set is a table with a row for every candidate. Each row is a dictionary, and says why it is kept or dropped."""
+"""A set is a table with a row for every candidate. Each row says why it is kept or dropped."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from qbf_gallery import tables
 from qbf_gallery.errors import InputError
+from qbf_gallery.store.formulas import Formula
 from qbf_gallery.store.store import Store
-
-Member = dict[str, Any]
 
 COLUMNS = [
     *("formula", "family", "sha256", "included", "reason", "set_aside", "format", "variables", "clauses", "gates"),
     *("blocks", "alternations", "universals", "existentials", "prefix", "repairs", "answer", "answer_source"),
     *("author", "licence", "input"),
 ]
-# `origin` is the stored formula that the known answer is about, and `path` leads from there to `input`.
-_INTERNAL = {
-    "clause_set",
-    "content",
-    "literals",
-    "origin",
-    "origin_format",
-    "path",
-    "recipe",
-    "solved_by",
-    "unscrambled",
-}
 
 
-def included(table: list[Member]) -> list[Member]:
-    return [member for member in table if member["included"]]
+def included(table: list[Formula]) -> list[Formula]:
+    return [formula for formula in table if formula.included]
 
 
-def dropped(member: Member, reason: str) -> Member:
-    return {**member, "included": False, "reason": reason}
-
-
-def table_bytes(table: list[Member]) -> bytes:
-    columns = [*dict.fromkeys([*COLUMNS, *(key for member in table for key in member if key not in _INTERNAL)])]
-    return tables.rows_bytes([columns, *([member.get(column, "") for column in columns] for member in table)])
+def table_bytes(table: list[Formula]) -> bytes:
+    further = dict.fromkeys(column for formula in table for column in formula.columns)
+    columns = [*COLUMNS, *further]
+    rows = (formula.to_json() for formula in table)
+    return tables.rows_bytes([columns, *([row.get(column, "") for column in columns] for row in rows)])
 
 
 def published_members(folder: Path) -> Iterator[tuple[str, bytes, str]]:

@@ -4,73 +4,82 @@ import fnmatch
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 
 from qbf_gallery.edition.sets import Filter, Sample
-from qbf_gallery.edition.values import Bounds
-from qbf_gallery.sets.members import Member, dropped, included
+from qbf_gallery.sets.members import included
+from qbf_gallery.store.formulas import Formula
+from qbf_gallery.values import Bounds
 
 
-def union(parents: Mapping[str, list[Member]]) -> list[Member]:
+def union(parents: Mapping[str, list[Formula]]) -> list[Formula]:
     """Different formulas of one name are told apart by the names of their sets."""
     versions: dict[str, set[str]] = defaultdict(set)
     for table in parents.values():
-        for member in included(table):
-            versions[member["formula"]].add(member["input"])
-    united: dict[str, Member] = {}
+        for formula in included(table):
+            versions[formula.name].add(formula.input)
+    united: dict[str, Formula] = {}
     for parent, table in parents.items():
-        for member in included(table):
-            name = member["formula"]
-            while len(versions.get(name, ())) > (name == member["formula"]):
-                name = f"{parent}/{name}"
-            if name not in united or (member.get("answer") and not united[name].get("answer")):
-                united[name] = {**member, "formula": name, "reason": ""}
+        for formula in included(table):
+            name = formula.name
+            if len(versions[name]) > 1:
+                while name in versions:  # The longer name may be taken as well.
+                    name = f"{parent}/{name}"
+            if name not in united or (formula.answer and not united[name].answer):
+                united[name] = replace(formula, name=name, reason="")
     return list(united.values())
 
 
-def deduplicated(table: list[Member]) -> list[Member]:
+def deduplicated(table: list[Formula]) -> list[Formula]:
     """The first copy with a known answer stays, or else the first."""
-    kept: dict[str, Member] = {}
-    for member in sorted(included(table), key=lambda member: (not member.get("answer"), member["formula"])):
-        kept.setdefault(member["content"], member)
-    return [
-        member
-        if not member["included"] or (first := kept[member["content"]]) is member
-        else dropped(member, f"duplicate of {first['formula']}")
-        for member in table
-    ]
+    kept: dict[str, Formula] = {}
+    for formula in sorted(included(table), key=lambda formula: (not formula.answer, formula.name)):
+        kept.setdefault(formula.content, formula)
+
+    def decided(formula: Formula) -> Formula:
+        first = kept[formula.content]
+        return formula if first is formula else formula.dropped(f"duplicate of {first.name}")
+
+    return [decided(formula) if formula.included else formula for formula in table]
 
 
-def filtered(table: list[Member], wanted: Filter) -> list[Member]:
-    return [dropped(m, reason) if m["included"] and (reason := _objection(m, wanted)) else m for m in table]
+def filtered(table: list[Formula], wanted: Filter) -> list[Formula]:
+    def decided(formula: Formula) -> Formula:
+        reason = objection(formula, wanted)
+        return formula.dropped(reason) if reason else formula
+
+    return [decided(formula) if formula.included else formula for formula in table]
 
 
-def _objection(member: Member, wanted: Filter) -> str:
+def objection(formula: Formula, wanted: Filter) -> str:
+    """Why the formula does not pass the filter, or nothing if it does."""
+
     def matches(text: str, patterns: list[str]) -> bool:
         return text in patterns or any(fnmatch.fnmatchcase(text, pattern) for pattern in patterns)
 
-    if matches(member["formula"], wanted.exclude) or matches(member["family"], wanted.exclude):
+    if matches(formula.name, wanted.exclude) or matches(formula.family, wanted.exclude):
         return "filter: excluded by name"
     for key, condition in wanted:
-        value = member.get(key)
         if not condition or key == "exclude":
             continue
+        value = getattr(formula, "name" if key == "formula" else key)
         if isinstance(condition, Bounds):
             passes = value is not None and value in condition
         else:
-            passes = matches(value or "", [condition] if isinstance(condition, str) else condition)
+            passes = matches(value, [condition] if isinstance(condition, str) else condition)
         if not passes:
             return f"filter: {key} is {'unknown' if value in (None, '') else value}"
     return ""
 
 
-def sampled(table: list[Member], sample: Sample, seed: int) -> list[Member]:
+def sampled(table: list[Formula], sample: Sample, seed: int) -> list[Formula]:
     """The union of the samples. A formula's draw depends on its name and the seed, and on nothing else."""
     drawn: dict[str, list[int]] = defaultdict(list)
     for number in range(1, sample.repeat + 1):
         families: dict[str, list[tuple[bytes, str]]] = defaultdict(list)
-        for member in included(table):
-            lot = hashlib.sha256(f"{seed} {number} {member['formula']}".encode()).digest()
-            families[member["family"]].append((lot, member["formula"]))
+        for formula in included(table):
+            lot = hashlib.sha256(f"{seed} {number} {formula.name}".encode()).digest()
+            families[formula.family].append((lot, formula.name))
         # Drawing by relative place within its family gives each family its proportion of `count`.
         places = sorted(
             ((place + 0.5) / len(lots), lot, name)
@@ -80,10 +89,11 @@ def sampled(table: list[Member], sample: Sample, seed: int) -> list[Member]:
         for *_, name in places[: sample.count]:
             drawn[name].append(number)
 
-    def decided(member: Member) -> Member:
-        if member["formula"] not in drawn:
-            return dropped(member, "not drawn")
-        numbers = {"samples": " ".join(map(str, drawn[member["formula"]]))} if sample.repeat > 1 else {}
-        return {**member, **numbers, "reason": "drawn"}
+    def decided(formula: Formula) -> Formula:
+        if formula.name not in drawn:
+            return formula.dropped("not drawn")
+        if sample.repeat > 1:
+            formula = formula.updated({"samples": " ".join(map(str, drawn[formula.name]))})
+        return replace(formula, reason="drawn")
 
-    return [decided(member) if member["included"] else member for member in table]
+    return [decided(formula) if formula.included else formula for formula in table]

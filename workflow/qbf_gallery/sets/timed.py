@@ -2,27 +2,26 @@
 
 from typing import Any
 
-from qbf_gallery.demand.requests import RunRequests
+from qbf_gallery.demand.requests import RunRequests, Trial
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.edition.sets import DropTrivial, Preprocess, Select
-from qbf_gallery.edition.values import Bounds
-from qbf_gallery.sets.members import Member
 from qbf_gallery.statuses import Status
+from qbf_gallery.store.formulas import SIZES, Formula
 from qbf_gallery.store.records import Record
+from qbf_gallery.values import Bounds
 
 Changes = list[dict[str, Any]]
-SIZES = ("variables", "clauses", "alternations")
 
 
 def _probe(
-    candidates: list[Member], solvers: list[str], seconds: float, memory: int, requests: RunRequests
+    candidates: list[Formula], solvers: list[str], seconds: float, memory: int, requests: RunRequests
 ) -> list[list[Record]] | None:
-    runs = [[requests.solve(solver, member, seconds, memory) for solver in solvers] for member in candidates]
+    runs = [[requests.solve(solver, member, Trial(seconds, memory)) for solver in solvers] for member in candidates]
     return [[run.record for run in row if run] for row in runs] if all(map(all, runs)) else None
 
 
 def drop_trivial(
-    candidates: list[Member], step: DropTrivial, resolved: Resolved, requests: RunRequests
+    candidates: list[Formula], step: DropTrivial, resolved: Resolved, requests: RunRequests
 ) -> Changes | None:
     """A formula on which the probes disagree is anything but trivial."""
     rows = _probe(candidates, step.solvers, step.under, resolved.edition.limits.within()[1], requests)
@@ -30,7 +29,7 @@ def drop_trivial(
         return None
     changes: Changes = []
     for member, row in zip(candidates, rows, strict=True):
-        answers = {record.answer for record in row} | {member.get("answer") or row[0].answer}
+        answers = {record.answer for record in row} | {member.answer or row[0].answer}
         if len(answers) == 1 and all(record.status == Status.SOLVED for record in row):
             changes.append({"included": False, "reason": f"trivial: every probe solved it in under {step.under:g} s"})
         else:
@@ -39,7 +38,7 @@ def drop_trivial(
 
 
 def select(
-    candidates: list[Member], step: Select, resolved: Resolved, requests: RunRequests, seed: int
+    candidates: list[Formula], step: Select, resolved: Resolved, requests: RunRequests, seed: int
 ) -> Changes | None:
     seconds, memory = step.within(resolved.edition.limits)
     rows = _probe(candidates, step.solvers, seconds, memory, requests)
@@ -53,12 +52,12 @@ def select(
         return bounds.min, bounds.max
 
     probes = [
-        (member["formula"], solver, record.status == Status.SOLVED, record.answer, record.wall_s)
+        (member.name, solver, record.status == Status.SOLVED, record.answer, record.wall_s)
         for member, row in zip(candidates, rows, strict=True)
         for solver, record in zip(step.solvers, row, strict=True)
     ]
     chosen = selection.select(
-        pd.DataFrame([{key: m.get(key, "") for key in ("formula", "family", "author", "answer")} for m in candidates]),
+        pd.DataFrame([formula.to_json() for formula in candidates], columns=["formula", "family", "author", "answer"]),
         pd.DataFrame(probes, columns=["formula", "solver", "solved", "answer", "wall_s"]),
         count=step.count,
         time_limit=seconds,
@@ -73,19 +72,21 @@ def select(
     ]
 
 
-def preprocess(candidates: list[Member], step: Preprocess, resolved: Resolved, requests: RunRequests) -> Changes | None:
+def preprocess(
+    candidates: list[Formula], step: Preprocess, resolved: Resolved, requests: RunRequests
+) -> Changes | None:
     tools, limits = [step.tools[letter] for letter in step.order], step.within(resolved.edition.limits)
-    passages = [requests.preprocess(tools, step.rounds, member, *limits, keep=True) for member in candidates]
+    chains = [requests.preprocess(tools, step.rounds, member, *limits, keep=True) for member in candidates]
     changes: Changes = []
-    for member, passage in zip(candidates, passages, strict=True):
-        if passage is None:
+    for member, chain in zip(candidates, chains, strict=True):
+        if chain is None:
             return None
-        progress = passage.progress
-        change = {f"{size}_before": member[size] for size in SIZES} | passage.descendant(member)
+        progress = chain.progress
+        change = {f"{size}_before": getattr(member, size) for size in SIZES} | chain.changes(member)
         change |= {
             "preprocessed": progress.outcome,
             "preprocess_answer": progress.answer,
-            "preprocess_s": passage.wall_s,
+            "preprocess_s": chain.wall_s,
         }
         change["reason"] = f"left {'at a fixpoint' if progress.outcome == 'fixpoint' else 'open'} by {step.order}"
         if progress.answer:

@@ -1,13 +1,11 @@
 """Pass a formula through preprocessors, round after round, until it is solved or stops changing."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 from qbf_gallery.statuses import Status
+from qbf_gallery.store.formulas import Derivation, Facts
 from qbf_gallery.store.records import Call, Record
-
-Facts = Mapping[str, Any]
-"""About a stored formula: `input` (its hash), `format`, `clause_set` (the hash of its normal form) and statistics."""
 
 
 class Chain(NamedTuple):
@@ -16,7 +14,7 @@ class Chain(NamedTuple):
     """One round's calls, without their inputs."""
     rounds: int
     keep: bool = False
-    """Whether the last formula must be at hand, even if it has been pruned."""
+    """Whether the last formula is needed as a file. If it has been pruned, it is then made again."""
 
 
 class ChainCall(NamedTuple):
@@ -25,9 +23,12 @@ class ChainCall(NamedTuple):
     call: Call
     record: Record
     after: Facts
+    """The formula that the next call gets."""
 
 
 class ChainProgress(NamedTuple):
+    """How far the runs at hand take a chain."""
+
     outcome: str
     """solved, fixpoint or open; empty if a call has not been made yet."""
     calls: list[ChainCall]
@@ -39,13 +40,14 @@ class ChainProgress(NamedTuple):
 
     @property
     def wall_s(self) -> float:
-        return sum(link.record.wall_s for link in self.calls)
+        return sum(made.record.wall_s for made in self.calls)
 
-    def path(self) -> list[list[str]]:
-        """The calls that changed the formula, each as tool, output, its format and the log."""
-        changes = (link for link in self.calls if link.after["input"] != link.call.input)
+    def path(self) -> list[Derivation]:
+        """The calls that changed the formula."""
         return [
-            [link.call.program.name, link.after["input"], link.after["format"], link.record.log] for link in changes
+            Derivation(made.call.program.name, made.after["input"], made.after["format"], made.record.log)
+            for made in self.calls
+            if made.after["input"] != made.call.input
         ]
 
 
@@ -56,7 +58,7 @@ def follow(chain: Chain, get: Callable[[Call], Record | None]) -> ChainProgress:
     for number in range(1, chain.rounds + 1):
         before = current["clause_set"]
         for step, template in enumerate(chain.steps, 1):
-            call = Call(template.program, current["input"], current["format"], *template[3:])
+            call = template._replace(input=current["input"], format=current["format"])
             record = get(call)
             if record is None:
                 return ChainProgress("", calls, current)

@@ -1,1 +1,1 @@
-"""What each kind of track asks of the store, and the rows that it makes of it."""
+"""A module for each kind of track, with its keys, the runs that it asks for, and its tables."""

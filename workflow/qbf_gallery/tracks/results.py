@@ -3,25 +3,15 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from qbf_gallery.demand.requests import ChainResult, Formula, Run
+from qbf_gallery.demand.requests import ChainResult, Run, RunRequests
+from qbf_gallery.store.formulas import Formula
 
 
 class ChainRun(NamedTuple):
-    member: Formula
+    formula: Formula
     name: str
     """The order, or the one preprocessor."""
-    passage: ChainResult
-
-
-class Column(NamedTuple):
-    """An entry of the preprocessor track."""
-
-    solver: str
-    preprocessor: str = ""
-
-    @property
-    def name(self) -> str:
-        return f"{self.solver} after {self.preprocessor}" if self.preprocessor else self.solver
+    result: ChainResult
 
 
 @dataclass
@@ -32,18 +22,20 @@ class TrackResults:
     """By place in `runs`: other answers of the same build."""
     chains: list[ChainRun] = field(default_factory=list)
     earlier_chains: dict[int, list[ChainRun]] = field(default_factory=dict)
+    """The same, by place in `chains`."""
     presolved: list[Formula] = field(default_factory=list)
     """The formulas that the set's own preprocessing has solved."""
 
-    def add(self, run: Run | None, earlier: list[Run] | None = None) -> None:
+    def add(self, run: Run | None, requests: RunRequests) -> None:
+        """A run that is missing leaves the track incomplete."""
         if run is None:
             self.complete = False
             return
-        if earlier:
+        if earlier := requests.earlier(run):
             self.earlier[len(self.runs)] = earlier
         self.runs.append(run)
 
-    def add_chain(self, chain: ChainRun, earlier: list[ChainResult]) -> None:
-        if earlier:
-            self.earlier_chains[len(self.chains)] = [chain._replace(passage=passage) for passage in earlier]
+    def add_chain(self, chain: ChainRun, requests: RunRequests) -> None:
+        if earlier := requests.earlier_chains(chain.result):
+            self.earlier_chains[len(self.chains)] = [chain._replace(result=result) for result in earlier]
         self.chains.append(chain)

@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from qbf_gallery.analysis.verdicts import OPPOSITE, Claim, Edge, Evidence, Judgement, Lineages, Truth, conflicts
-from qbf_gallery.demand.requests import Formula, origin_of
 from qbf_gallery.edition.model import Ruling
 from qbf_gallery.edition.references import nearest
 from qbf_gallery.errors import InputError
+from qbf_gallery.replay import Replay
 from qbf_gallery.sets.answers import match_answers
-from qbf_gallery.sets.members import Member
+from qbf_gallery.store.formulas import Formula
 from qbf_gallery.store.records import Call
 from qbf_gallery.tools.programs import CONVERSIONS, converter
-from qbf_gallery.tracks.replay import Replay
 from qbf_gallery.tracks.results import TrackResults
 
 
@@ -76,47 +75,45 @@ class Case:
 
     def _note_members(self) -> dict[str, str]:
         labels: dict[str, set[str]] = defaultdict(set)
-        for member in (member for table in self.sets.values() for member in table if "input" in member):
+        members = [member for table in self.sets.values() for member in table if member.input]
+        for member in members:
             self._note_lineage(member)
-            if member.get("answer_source") == "generator":
-                self.evidence.truths[origin_of(member)[0]] = Truth(member["answer"], "generator")
-            elif member.get("answer"):
-                labels[origin_of(member)[0]].add(member["answer"])
-        for member in (member for table in self.sets.values() for member in table if "unscrambled" in member):
-            if member["unscrambled"][0] in self.nodes:
-                self.edge_logs[Edge(member["unscrambled"][0], origin_of(member)[0], "scrambling")] = member[
-                    "unscrambled"
-                ][1]
+            if member.answer_source == "generator":
+                self.evidence.truths[member.original] = Truth(member.answer, "generator")
+            elif member.answer:
+                labels[member.original].add(member.answer)
+        for member in members:
+            if member.unscrambled and member.unscrambled.input in self.nodes:
+                self.edge_logs[Edge(member.unscrambled.input, member.original, "scrambling")] = member.unscrambled.log
         # Copies of one formula with both labels have none.
         self.evidence.labels = {formula: min(answers) for formula, answers in labels.items() if len(answers) == 1}
         return self.evidence.labels | {formula: truth.answer for formula, truth in self.evidence.truths.items()}
 
     def _note_lineage(self, member: Formula) -> None:
-        parent, format = origin_of(member)
-        self.nodes.setdefault(parent, Node(member["formula"], format, False))
-        for tool, child, format, log in member.get("path", ()):
-            self.nodes.setdefault(child, Node(member["formula"], format, True))
+        parent, format = member.original, member.original_format
+        self.nodes.setdefault(parent, Node(member.name, format, False))
+        for tool, child, format, log in member.path:
+            self.nodes.setdefault(child, Node(member.name, format, True))
             self.edge_logs.setdefault(Edge(parent, child, tool), log)
             parent = child
 
     def _statements(self, track: str, results: TrackResults) -> Iterator[Statement]:
         for run in (*results.runs, *(run for runs in results.earlier.values() for run in runs)):
             if run.record.answer:
-                yield Statement(
-                    Claim(run.member["input"], track, run.tool, run.record.answer), run.record.log, run.call
-                )
-        for member, name, passage in (
+                yield Statement(Claim(run.formula.input, track, run.tool, run.record.answer), run.record.log, run.call)
+        for member, name, result in (
             *results.chains,
             *(c for chains in results.earlier_chains.values() for c in chains),
         ):
-            self._note_lineage({**member, **passage.descendant(member)})
-            if answer := passage.progress.answer:
-                call, record = passage.progress.calls[-1].call, passage.progress.calls[-1].record
+            self._note_lineage(result.descendant(member))
+            if answer := result.progress.answer:
+                call, record = result.progress.calls[-1].call, result.progress.calls[-1].record
                 yield Statement(Claim(call.input, track, call.program.name, answer), record.log, call)
-                yield Statement(Claim(member["input"], track, name, answer), record.log)
+                yield Statement(Claim(member.input, track, name, answer), record.log)
         for member in results.presolved:
-            tool, log = member["solved_by"]
-            yield Statement(Claim(member["input"], track, tool, member["preprocess_answer"]), log)
+            assert member.solved_by
+            tool, log = member.solved_by
+            yield Statement(Claim(member.input, track, tool, member.preprocess_answer), log)
 
     def _certificates(self) -> dict[str, Certificate]:
         runs = self.replay.demand.runs
@@ -144,7 +141,7 @@ class Case:
 
     def _rule(self, ruling: Ruling) -> dict[str, Any]:
         members = ruled(ruling, self.sets, complete=len(self.sets) == len(self.replay.edition.sets))
-        formulas = {origin_of(member)[0] for member in members}
+        formulas = {member.original for member in members}
         overruled = any(self.certificates[f].answer != ruling.answer for f in formulas if f in self.certificates)
         for formula in () if overruled else formulas:
             self.evidence.truths[formula] = Truth(ruling.answer, "ruling")
@@ -152,16 +149,16 @@ class Case:
         return {**ruling.model_dump(exclude={"set"}), "applied": bool(formulas) and not overruled}
 
 
-def ruled(ruling: Ruling, sets: dict[str, list[Member]], complete: bool) -> list[Member]:
+def ruled(ruling: Ruling, sets: dict[str, list[Formula]], complete: bool) -> list[Formula]:
     """The rows of the formula that a ruling names, in every set."""
-    rows = [(name, member) for name, table in sets.items() for member in table if "input" in member]
+    rows = [(name, member) for name, table in sets.items() for member in table if member.input]
     within = [member for name, member in rows if ruling.set in (None, name)]
-    names = [member["formula"] for member in within]
+    names = [member.name for member in within]
     meant = [ruling.formula] if ruling.formula in names else match_answers({ruling.formula: ruling.answer}, names)
-    files = {member["sha256"] for member in within if member["formula"] in meant}
+    files = {member.sha256 for member in within if member.name in meant}
     if len(files) > 1:
         raise InputError(f"rulings: several formulas are named {ruling.formula}; say which with `set`")
     if not files and complete:
-        hint = nearest(ruling.formula, {member["formula"] for member in within})
+        hint = nearest(ruling.formula, {member.name for member in within})
         raise InputError(f"rulings: there is no formula '{ruling.formula}'{hint}")
-    return [member for _, member in rows if member["sha256"] in files]
+    return [member for _, member in rows if member.sha256 in files]

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from qbf_gallery.sets.members import Member
 from qbf_gallery.statuses import Status
+from qbf_gallery.store.formulas import Formula
 from qbf_gallery.store.records import Record
 from qbf_gallery.verdicts.case import Case
 
@@ -15,10 +15,8 @@ def products(record: Record) -> list[str]:
     return [file for file in files if file]
 
 
-def files_of(members: Iterable[Member]) -> set[str]:
-    return {
-        member[key] for member in members if "input" in member for key in ("sha256", "input", "origin") if key in member
-    }
+def files_of(formulas: Iterable[Formula]) -> set[str]:
+    return {file for formula in formulas if formula.input for file in (formula.sha256, formula.input, formula.original)}
 
 
 def with_products(files: set[str], records: Iterable[Record]) -> set[str]:
@@ -36,7 +34,7 @@ def with_products(files: set[str], records: Iterable[Record]) -> set[str]:
 
 def needed(case: Case) -> set[str]:
     files = files_of(member for table in case.sets.values() for member in table)
-    files |= {run.member["input"] for results in case.tracks.values() for run in results.runs}
+    files |= {run.formula.input for results in case.tracks.values() for run in results.runs}
     files |= {formula for lineage in case.contested() for formula in lineage} | (
         case.certificates.keys() & case.nodes.keys()
     )
@@ -47,5 +45,5 @@ def withheld_files(case: Case) -> set[str]:
     """The needed files that belong to a set which is not redistributable, or were made from such files."""
     sets = case.replay.edition.sets
     closed = [name for name in case.sets if not sets[name].redistributable]
-    members = (member for name in closed for member in case.sets[name] if member["included"] or not sets[name].parents)
+    members = (member for name in closed for member in case.sets[name] if member.included or not sets[name].parents)
     return with_products(files_of(members), case.replay.demand.runs) & needed(case) if closed else set()

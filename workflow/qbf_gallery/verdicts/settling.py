@@ -1,12 +1,13 @@
 """Ask for the certificates that could settle the edition's disputes, within its budget."""
 
+import itertools
 from collections import defaultdict
-from itertools import zip_longest
 
 from qbf_gallery.demand.missing import Demand, Tally
-from qbf_gallery.store.records import Call
+from qbf_gallery.demand.requests import RunRequests, Trial
+from qbf_gallery.store.formulas import Formula
 from qbf_gallery.tools.programs import certification
-from qbf_gallery.tracks.replay import LEAST_CERTIFY_MIB
+from qbf_gallery.tracks.certification import LEAST_CERTIFY_MIB
 from qbf_gallery.verdicts.case import Case
 
 _TRACE_MIB = 4096
@@ -23,14 +24,12 @@ def settle(case: Case, most_seconds: float) -> Demand:
     seconds, memory = budget.time or min(10 * longest, max(longest, 900)), budget.memory or int(largest)
     seconds, checking = min(seconds, most_seconds / 2), min(max(seconds, 60), most_seconds / 2)
     program = certification([settler], "trace", checking, memory, min(_TRACE_MIB, replay.edition.scratch), False)
-    for formula in (formula for lineage in _in_turn(case)[: budget.formulas] for formula in lineage):
+    requests = RunRequests(demand, Tally(), lambda _: program, [], replay.store.objects)
+    for formula in itertools.chain.from_iterable(_in_turn(case)[: budget.formulas]):
         node = case.nodes[formula]
         if formula in case.certificates or not program.format_for(node.format) or formula not in replay.store.objects:
             continue
-        prepared = demand.prepare(program, {"input": formula, "format": node.format}, node.name)
-        if prepared and not prepared.failed:
-            call = Call(program, prepared.facts["input"], prepared.facts["format"], seconds, memory)
-            demand.run(call, "settle_disputes", Tally())
+        requests.solve(settler.name, Formula(node.name, input=formula, format=node.format), Trial(seconds, memory))
     return demand
 
 
@@ -41,11 +40,11 @@ def _in_turn(case: Case) -> list[list[str]]:
     for claim in case.claims:
         if claim.formula in sides:
             sides[claim.formula].add((claim.answer, claim.tool))
-    sizes = {m["input"]: m["literals"] for table in case.sets.values() for m in table if m.get("input") in sides}
+    sizes = {m.input: m.literals for table in case.sets.values() for m in table if m.input in sides}
     groups: dict[frozenset[str], list[list[str]]] = defaultdict(list)
     for lineage in sorted(contested, key=lambda lineage: (sizes.get(lineage[0], 0), lineage[0])):
         said = set().union(*(sides[formula] for formula in lineage))
         parties = [sorted(tool for answer, tool in said if answer == side) for side in ("sat", "unsat")]
         parties.sort(key=len)
         groups[frozenset(parties[0])].append(lineage)
-    return [lineage for turn in zip_longest(*groups.values()) for lineage in turn if lineage]
+    return [lineage for turn in itertools.zip_longest(*groups.values()) for lineage in turn if lineage]

@@ -20,9 +20,7 @@ def summary(case: Case, discrepancies: Discrepancies) -> dict[str, Any]:
     replay = case.replay
     edition = replay.edition
     records = [run.record for results in case.tracks.values() for run in results.runs]
-    records += [
-        link.record for r in case.tracks.values() for chain in r.chains for link in chain.passage.progress.calls
-    ]
+    records += [link.record for r in case.tracks.values() for chain in r.chains for link in chain.result.progress.calls]
     return {
         "name": edition.name,
         "seed": edition.seed,
@@ -69,13 +67,13 @@ def _track(case: Case, name: str, results: TrackResults) -> dict[str, Any]:
     edition = case.replay.edition
     track = edition.tracks[name]
     source = edition.sets[track.set]
-    preprocessed = source.preprocess and track.kind in ("solving", "crafted")
+    preprocessed = source.preprocess and track.solves_its_set
     return {
         "kind": track.kind,
         "set": track.set,
-        "solvers": track.solvers,
+        "solvers": [],
         "limits": [{"time": time, "memory_mib": memory} for time, memory in track.settings(edition.limits)],
-        "repetitions": track.repetitions,
+        "repetitions": 1,
         "converted": sorted({run.solver for run in results.runs if run.conversion_s is not None}),
         "reruns": [
             {"solver": r.get("solver", ""), "date": r["date"]} for r in case.replay.applied_reruns.get(name, ())
@@ -84,7 +82,8 @@ def _track(case: Case, name: str, results: TrackResults) -> dict[str, Any]:
             sorted(Counter(run.solver for run in results.runs if run.record.status == Status.ERROR).items())
         ),
         "presolved": len(results.presolved),
-        "pseudonyms": track.pseudonyms,
-        "letters": track.tools,
+        "pseudonyms": False,
+        "letters": {},
         "original_set": (" + ".join(source.parents) or track.set) if preprocessed else "",
+        **track.described(),
     }

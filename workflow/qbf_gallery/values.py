@@ -1,6 +1,7 @@
 """The kinds of value that an edition's keys take."""
 
 import re
+from collections.abc import Collection
 from typing import Annotated, Any, Literal
 
 import pydantic
@@ -29,6 +30,9 @@ Seconds = Annotated[float, BeforeValidator(units.seconds), pydantic.PlainSeriali
 Mebibytes = Annotated[int, BeforeValidator(units.mebibytes), pydantic.PlainSerializer(lambda value: f"{value}M")]
 Sizes = Annotated[list[int], BeforeValidator(_sizes)]
 Answer = Annotated[Literal["sat", "unsat"], BeforeValidator(_answer)]
+Letter = Annotated[str, Field(pattern=r"^[A-Za-z0-9]$")]
+Order = Annotated[str, Field(min_length=1, max_length=100)]
+Rounds = Annotated[int, Field(ge=1, le=1000)]
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
@@ -66,3 +70,24 @@ class Limits(Model):
         layers = (self, *outer)
         seconds = next((layer.time for layer in layers if layer.time), 900.0)
         return seconds, next((layer.memory for layer in layers if layer.memory), 8192)
+
+
+Place = tuple[str | int, ...]
+"""The keys that lead to a value of the edition file."""
+
+
+class Mistake(Exception):
+    """A fault in an edition file. Loading adds the file and the line to the message."""
+
+    def __init__(self, place: Place, message: str) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+def check_letters(place: Place, orders: list[str], letters: Collection[str]) -> None:
+    for order in orders:
+        for letter in order:
+            if letter not in letters:
+                raise Mistake(place, f"'{letter}' of {order} is not among the letters of `tools`")
+        if order == "VBS":
+            raise Mistake(place, "VBS stands for the virtual best solver; use other letters")
