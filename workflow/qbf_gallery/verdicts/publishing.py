@@ -12,31 +12,43 @@ from qbf_gallery.sets.members import table_bytes
 from qbf_gallery.tracks.judged import JudgedTrack
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.discrepancies import Discrepancies
-from qbf_gallery.verdicts.summary import summary
+from qbf_gallery.verdicts.summary import summary, tools
 
 _MEASURES = ("wall_s", "cpu_s", "memory_mib", "exit_code", "conversion_s")
 
 
 def published_files(case: Case, discrepancies: Discrepancies) -> Iterator[tuple[str, bytes]]:
-    """Each file's path and content. The summary comes last."""
+    """Each file's path and content. The workflow's rules write the same files one by one."""
+    for name in case.sets:
+        yield f"sets/{name}/formulas.csv", set_file(case, discrepancies, name)
+    for name in case.tracks:
+        for file, data in track_files(case, name).items():
+            yield f"tracks/{name}/{file}", data
+    yield "summary.json", summary_file(case, discrepancies)
+
+
+def set_file(case: Case, discrepancies: Discrepancies, name: str) -> bytes:
+    """The set's table, with the answer that the evidence gives for each formula."""
     truths, labels = case.judgement.truths, case.evidence.labels
     contested = {formula for formula, entry in discrepancies.entries.items() if not entry["truth"]}
-    for name, table in case.sets.items():
-        known = [
-            truths[formula].answer if formula in truths else "" if formula in contested else labels.get(formula, "")
-            for formula in (member.input for member in table)
-        ]
-        yield (
-            f"sets/{name}/formulas.csv",
-            table_bytes([formula.updated({"truth": truth}) for formula, truth in zip(table, known, strict=True)]),
-        )
-    described = summary(case, discrepancies)
-    for name in case.tracks:
-        frames = track_tables(case, name)
-        frames["ranking"] = ranked(frames["runs"], name, case, described["tools"])
-        for table_name, frame in frames.items():
-            yield f"tracks/{name}/{table_name}.csv", tables.csv_bytes(frame)
-    yield "summary.json", json.dumps(described, indent=1).encode() + b"\n"
+
+    def truth(formula: str) -> str:
+        if formula in truths:
+            return truths[formula].answer
+        return "" if formula in contested else labels.get(formula, "")
+
+    return table_bytes([formula.updated({"truth": truth(formula.input)}) for formula in case.sets[name]])
+
+
+def track_files(case: Case, name: str) -> dict[str, bytes]:
+    """runs.csv, ranking.csv, and the further tables of the track's kind."""
+    frames = track_tables(case, name)
+    frames["ranking"] = ranked(frames["runs"], name, case, tools(case))
+    return {f"{table}.csv": tables.csv_bytes(frame) for table, frame in frames.items()}
+
+
+def summary_file(case: Case, discrepancies: Discrepancies) -> bytes:
+    return json.dumps(summary(case, discrepancies), indent=1).encode() + b"\n"
 
 
 def track_tables(case: Case, name: str) -> dict[str, pd.DataFrame]:
