@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,11 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qbf_gallery.errors import InputError
 from qbf_gallery.statuses import Status, Verdict
 
 Tools = Mapping[str, Mapping[str, Any]]
 VBS = "VBS"
 SETTINGS = ("time_limit", "memory_limit_mib")
+MOST_PAIRED_RUNS = 50_000_000
 
 
 def column(frame: pd.DataFrame, name: str, default: Any) -> pd.Series:
@@ -50,6 +53,37 @@ def trials(runs: pd.DataFrame) -> np.ndarray:
     return runs.groupby([*keys, again], dropna=False).ngroup().to_numpy()
 
 
+def _runs_by_trial(runs: pd.DataFrame, formula: np.ndarray, solver: np.ndarray) -> np.ndarray:
+    """(trials, formulas, solvers): the row of the run that stands in each place, or -1 where there is none.
+
+    Solvers meet on a formula repetition by repetition. One that has fewer runs than another takes its own in turn,
+    until all have come round equally often. So each solver's mean stays what it was, and none is absent from a trial.
+    """
+    shape = (formula.max(initial=-1) + 1, solver.max(initial=-1) + 1)
+    cell = formula * shape[1] + solver
+    sizes = np.bincount(cell, minlength=shape[0] * shape[1])
+    keys = [runs[name].to_numpy(dtype=float, na_value=0) for name in (*SETTINGS, "repetition") if name in runs]
+    in_order = np.lexsort([*keys, cell])
+    first, sizes = (sizes.cumsum() - sizes).reshape(shape), sizes.reshape(shape)
+
+    periods = np.maximum(sizes, 1)
+    most = periods.max(axis=1, initial=1)
+    needed = most.tolist()
+    for row in np.flatnonzero((most[:, None] % periods).any(axis=1)):
+        needed[row] = math.lcm(*periods[row].tolist())
+    longest = max(needed, default=1)
+    if longest > most.max(initial=1) and longest * sizes.size > MOST_PAIRED_RUNS:
+        row = needed.index(longest)
+        numbers = ", ".join(map(str, np.unique(periods[row])))
+        raise InputError(
+            f"the solvers have {numbers} runs on {runs['formula'].iloc[(formula == row).argmax()]}, "
+            "too many different numbers to be paired; keep the same number of repetitions for all"
+        )
+    trial = np.arange(longest)[:, None, None]
+    present = (sizes > 0) & (trial < np.array(needed, dtype=int)[:, None])
+    return np.where(present, in_order[np.where(present, first + trial % periods, 0)], -1)
+
+
 def mean_of_trials(values: np.ndarray, ran: np.ndarray) -> np.ndarray:
     """The mean along the first axis over the runs that exist; 0 where there is none."""
     return np.where(ran, values, 0).sum(axis=0) / np.maximum(ran.sum(axis=0), 1)
@@ -76,13 +110,10 @@ class Scores:
     def of(cls, runs: pd.DataFrame, tools: Tools | None = None) -> Scores:
         formula, formulas = pd.factorize(column(runs, "formula", ""), sort=True)
         solver, solvers = pd.factorize(column(runs, "solver", ""), sort=True)
-        trial = trials(runs)
-        shape = (trial.max(initial=0) + 1, len(formulas), len(solvers))
+        rows = _runs_by_trial(runs, formula, solver)
 
-        def spread(values: Any, empty: bool | float = False) -> np.ndarray:
-            array = np.full(shape, empty)
-            array[trial, formula, solver] = values
-            return array
+        def spread(values: np.ndarray, empty: bool | float = False) -> np.ndarray:
+            return np.append(values, empty)[rows]  # Row -1 is the value that was appended.
 
         solved = counts(runs).to_numpy(dtype=bool)
         answer, verdict = column(runs, "answer", ""), column(runs, "verdict", "")
@@ -97,7 +128,7 @@ class Scores:
             formulas=pd.Index(formulas),
             families=pd.Index(families),
             solvers=pd.Index(solvers),
-            ran=spread(True),
+            ran=rows >= 0,
             solved=spread(solved),
             sat=spread(solved & (answer == "sat").to_numpy(dtype=bool)),
             unsat=spread(solved & (answer == "unsat").to_numpy(dtype=bool)),
@@ -141,7 +172,7 @@ class Scores:
         def either(values: np.ndarray) -> np.ndarray:
             return (values & self.ranked).any(axis=2, keepdims=True)
 
-        # A trial that no ranked solver has reached yet is missing, not unsolved.
+        # A formula that no ranked solver ran on is missing, not unsolved.
         ran = self.ran.sum(axis=2, keepdims=True, where=self.ranked | ~self.ranked.any()) > 0
         return Scores(
             formulas=self.formulas,
