@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qbf_gallery.statuses import Status, Verdict
 
@@ -130,21 +130,41 @@ class Judgement:
         return Verdict.UNCHECKED, ""
 
 
-def judge_table(runs: pd.DataFrame) -> pd.DataFrame:
-    """Fill in the verdicts that imported runs lack. Those that they bring stay, and count as evidence."""
+def judge_table(runs: pd.DataFrame, tools: Mapping[str, Mapping[str, Any]] | None = None) -> pd.DataFrame:
+    """Give each answer of an imported table its verdict.
+
+    The table's `confirmed` and `wrong` verdicts count as evidence, and its `known_answer` column as labels. Other
+    answers are judged against all the rest, since the table may have been joined from several. `tools` is as for
+    `ranking`.
+    """
     if "answer" not in runs:
         return runs
     runs = runs.assign(verdict=runs["verdict"].fillna("") if "verdict" in runs else "")
-    answered = runs[(runs["status"] == Status.SOLVED) & runs["answer"].isin(list(OPPOSITE))]
-    columns = [answered[name].tolist() for name in ("formula", "solver", "answer", "verdict")]
+    has_answer = (runs["status"] == Status.SOLVED) & runs["answer"].isin(list(OPPOSITE))
+    columns = [runs.loc[has_answer, name].tolist() for name in ("formula", "solver", "answer", "verdict")]
     rows = [
         (Claim(formula, "", solver, answer), verdict) for formula, solver, answer, verdict in zip(*columns, strict=True)
     ]
     evidence = Evidence()
+    if "known_answer" in runs:
+        labelled = runs[runs["known_answer"].isin(list(OPPOSITE))]
+        evidence.labels = dict(zip(labelled["formula"], labelled["known_answer"], strict=True))
+    stated: dict[str, set[str]] = defaultdict(set)
     for claim, verdict in rows:
         if verdict in (Verdict.CONFIRMED, Verdict.WRONG):
-            answer = claim.answer if verdict == Verdict.CONFIRMED else OPPOSITE[claim.answer]
-            evidence.truths[claim.formula] = Truth(answer, "label")
+            stated[claim.formula].add(claim.answer if verdict == Verdict.CONFIRMED else OPPOSITE[claim.answer])
+    contradicted = {formula for formula, answers in stated.items() if len(answers) > 1}
+    for formula in stated.keys() - contradicted:
+        evidence.truths[formula] = Truth(stated[formula].pop(), "label")
     judgement = Judgement([claim for claim, _ in rows], evidence)
-    runs.loc[answered.index, "verdict"] = [verdict or judgement.of(claim)[0] for claim, verdict in rows]
+    disqualified = {name for name, tool in (tools or {}).items() if tool.get("disqualified")}
+    disqualified.update(runs.loc[runs["verdict"] == Verdict.WRONG, "solver"])
+    judgement.disqualified |= {("", name) for name in disqualified}
+
+    def verdict_of(claim: Claim, given: str) -> str:
+        if given in (Verdict.WRONG, Verdict.DISPUTED):
+            return given
+        return Verdict.DISPUTED if claim.formula in contradicted else judgement.of(claim)[0]
+
+    runs.loc[has_answer, "verdict"] = [verdict_of(claim, given) for claim, given in rows]
     return runs
