@@ -81,3 +81,15 @@ def test_small_files_are_read_without_numba_or_pandas(tmp_path):
     )
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert output.endswith("0 0 set()\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (b"#QCIR-G14\nforall(1, 2)\ndepend(3, 1)\noutput(4)\n4 = and(1, 3)\n", "line 3: .* DQCIR"),
+        (b"aag 3 2 0 1 1\n2\n4\n6\n6 2 4\ni0 1 x\ni1 2 y\n", "QAIGER"),
+    ],
+)
+def test_other_formats_of_the_field_are_refused_by_their_names(text, message):
+    with pytest.raises(FormulaError, match=message):
+        parse(text, "f")

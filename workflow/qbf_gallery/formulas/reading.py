@@ -25,6 +25,8 @@ _QCIR = re.compile(rb"[ \t]*+(?:%b)" % _QCIR_START, re.IGNORECASE)
 _QDIMACS = re.compile(rb"[ \t]*+p[ \t]+cnf\b", re.IGNORECASE)
 _CLAUSE_OR_BLOCK = re.compile(rb"[ \t]*+(?:[ade][ \t]++)?(?:-?[1-9]\d*+[ \t]++)*+0[ \t\r]*+$", re.MULTILINE)
 _COMMENTS = re.compile(rb"(?:[ \t\r]*+(?:(?!%b)[c#][^\n]*+)?(?:\n|\Z))*+" % _QCIR_START, re.IGNORECASE)
+_AIGER = re.compile(rb"a[ai]g(?: \d+){5}")
+_DEPENDENCIES = re.compile(rb"^[ \t]*+depend[ \t]*\(", re.IGNORECASE | re.MULTILINE)
 _TITLE = re.compile(rb"[^\0\n]*+\n")
 _PLAIN_COMMENTS = re.compile(rb"(?:c(?: [\t -~]*+)?\r?\n)*+")
 
@@ -89,13 +91,15 @@ def _plain(data: bytes, repairs: list[str]) -> bytes:
 
 
 def _formula(data: bytes, repairs: list[str], named_dqdimacs: bool) -> tuple[Cnf | Circuit, int]:
+    if _AIGER.match(data):
+        raise NotAFormula("a QAIGER or AIGER file, which cannot be read as a formula; convert it to QCIR or QDIMACS")
     start = 0
     for titles in range(_MAX_TITLE_LINES + 1):
         start = _end(_COMMENTS, data, start)
         if titles:
             repairs.append("text above the header")
         if _QCIR.match(data, start):
-            return parse_circuit(data, start, repairs)
+            return _circuit(data, start, repairs)
         if _QDIMACS.match(data, start):
             if not titles and not _PLAIN_COMMENTS.fullmatch(data, 0, start):
                 repairs.append("irregular comment or blank line")
@@ -108,6 +112,18 @@ def _formula(data: bytes, repairs: list[str], named_dqdimacs: bool) -> tuple[Cnf
     if data[:5].upper() == b"#QCIR":
         raise FormulaError("no prefix, output or gate follows the QCIR header, so the file may be truncated")
     raise NotAFormula("not a formula: no 'p cnf' header and no QCIR statement" if data else "the file is empty")
+
+
+def _circuit(data: bytes, start: int, repairs: list[str]) -> tuple[Circuit, int]:
+    try:
+        return parse_circuit(data, start, repairs)
+    except FormulaError:
+        if match := _DEPENDENCIES.search(data):
+            raise FormulaError(
+                f"line {line_at(data, match.start())}: `depend` makes this a DQCIR file, which cannot be read; "
+                "convert it to DQDIMACS"
+            ) from None
+        raise
 
 
 def _end(pattern: re.Pattern[bytes], data: bytes, start: int) -> int:
