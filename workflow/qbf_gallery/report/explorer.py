@@ -46,10 +46,7 @@ def scripts(explorer: Explorer, read_log: Callable[[str], str] | None) -> Iterat
         refs = columns["log"]["texts"]
         room = int(np.clip(ALL_LOG_CHARACTERS // len(refs), *LOG_CHARACTERS))
         for number, start in enumerate(range(0, len(refs), LOGS_PER_FILE)):
-            logs = [
-                _SCRATCH.sub("", _clip(read_log(ref), room)) if ref else ""
-                for ref in refs[start : start + LOGS_PER_FILE]
-            ]
+            logs = [public_log(read_log(ref), room) if ref else "" for ref in refs[start : start + LOGS_PER_FILE]]
             yield f"logs-{number}.js", _call("receiveLogs", number, logs)
 
 
@@ -83,6 +80,11 @@ def _comparison(runs: pd.DataFrame, disqualified: list[str]) -> dict[str, Any]:
 def _json(values: pd.Series, digits: int = 0) -> str:
     """An array as JSON text, which is quicker to write and for a browser to parse than a literal."""
     return values.to_json(orient="records", double_precision=digits)
+
+
+def public_log(log: str, room: int) -> str:
+    """A log without scratch folders, and with only its start and end if it has more than `room` characters."""
+    return _SCRATCH.sub("", _clip(log, room))
 
 
 def _clip(log: str, room: int) -> str:

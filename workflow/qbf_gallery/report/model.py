@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -106,6 +108,21 @@ class Notice:
 
 
 @dataclass
+class Evidence:
+    """The page on one wrong or disputed answer."""
+
+    page: str
+    record: Mapping[str, Any]  # as in the edition's summary
+    account: str = ""  # each run's command and output
+    files: list[Path] = field(default_factory=list)  # those that may be published
+    remark: str = ""  # why others are not
+
+    def place(self, file: Path) -> str:
+        """Where the report keeps its copy of a file."""
+        return f"evidence/{slug(file.parent.name)}/{file.name}"
+
+
+@dataclass
 class Report:
     name: str
     tracks: list[Track]
@@ -113,6 +130,7 @@ class Report:
     doubts: list[Section]  # before the tracks
     appendix: list[Section]  # after them
     explorers: list[Explorer] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
 
     def doubts_about(self, track: Track) -> list[Notice]:
         return [note for note in self.notices if note.grave and (note.tracks is None or track.name in note.tracks)]

@@ -18,6 +18,8 @@ RESOURCES = locations.RESOURCES / "report"
 MANIFEST = ".report-files.json"
 MANIFEST_FORMAT = 1
 PIXELS_PER_POINT = 1.65
+# A long name may go on in the next line at these places, so that it need not break inside a word.
+_BREAKS = re.compile(r"(?<=[/_])(?=[^/_])|(?<=\w)(?=\.[A-Za-z])")
 
 
 class Site:
@@ -53,6 +55,7 @@ class Site:
             lstrip_blocks=True,
         )
         templates.globals |= {"report": report, "version": __version__, "number": tabular.number, "plural": plural}
+        templates.filters["words"] = _BREAKS.split
         for path in sorted([*RESOURCES.glob("*.css"), *RESOURCES.glob("*.js")]):
             self.write(f"assets/{path.name}", path.read_bytes())
 
@@ -68,6 +71,10 @@ class Site:
             for name, script in explorer.scripts(own, read_log):
                 self.write(f"explorer/{own.name}/{name}", script)
             page(own.name, "explorer.html", explorer=own, track=track)
+        for evidence in report.evidence:
+            for file in evidence.files:
+                self.write(evidence.place(file), file.read_bytes())
+            page(evidence.page.removesuffix(".html"), "evidence.html", evidence=evidence)
         tracks = [(track, sections(f"tracks/{track.slug}", track.sections)) for track in report.tracks]
         for track, contents in tracks if len(tracks) > 1 else []:
             page(f"track-{track.slug}", "track.html", track=track, sections=contents)

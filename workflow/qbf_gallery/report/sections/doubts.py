@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from typing import Any
-from urllib.parse import quote
 
 import pandas as pd
 
 from qbf_gallery.analysis.scores import column
-from qbf_gallery.report.model import Explorer, Notice, Report, Section, Table, listing, plural
+from qbf_gallery.report import evidence
+from qbf_gallery.report.model import Evidence, Explorer, Notice, Report, Section, Table, listing, plural
 from qbf_gallery.statuses import Status, Verdict
 
 Record = Mapping[str, Any]
@@ -50,6 +50,7 @@ def add_discrepancies(
     answers = Explorer("discrepancies", "Answers in doubt", pd.DataFrame(rows))
     if rows:
         report.explorers.append(answers)
+    report.evidence += [Evidence(evidence.page(record["folder"]), record) for record in found if record.get("folder")]
     calls = pd.DataFrame(broken, columns=["formula", "tool", "evidence"])
     logs = {"tool": [answers.link(log=call["log"]) for call in broken]}
     ruled = pd.DataFrame(rulings, columns=["formula", "answer", "reason", "applied"])
@@ -62,7 +63,7 @@ def add_discrepancies(
 
 
 def _discrepancy_table(found: Sequence[Record], answers: Explorer) -> Table:
-    keys = ["formula", "verdict", "truth", "evidence", "advice", "folder"]
+    keys = ["formula", "verdict", "truth", "evidence", "folder"]
     table = pd.DataFrame([[record.get(key) or "" for key in keys] for record in found], columns=keys)
     for place, answer in enumerate(("sat", "unsat"), 2):
         who = [
@@ -71,9 +72,11 @@ def _discrepancy_table(found: Sequence[Record], answers: Explorer) -> Table:
         table.insert(place, f"answered_{answer}", pd.Series(who, dtype=object))
     links = {
         "formula": [answers.link(formula=name) for name in table["formula"]],
-        "folder": [f"../{quote(folder, errors='replace')}/" if folder else "" for folder in table["folder"]],
+        "folder": [evidence.page(folder) if folder else "" for folder in table["folder"]],
     }
     shown = table.drop(columns=[name for name in table.columns[4:] if table[name].eq("").all()])
+    if "folder" in shown:
+        shown["folder"] = ["logs and files" if folder else "" for folder in table["folder"]]
     note = "Each formula leads to the answers given on it."
     return Table("discrepancies", "Wrong and disputed answers", table, note, shown, links=links)
 
