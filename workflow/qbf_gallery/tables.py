@@ -48,7 +48,8 @@ _NUMBER = {
     )
     for point, group in (".,", ",.")
 }
-_NO_VALUE = frozenset({"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"})
+_THOUSANDS = re.compile(r"^[-+]?[1-9]\d{0,2}\.\d{3}(?:\.|$)")
+_NO_VALUE = frozenset({"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"})
 
 
 def escape_cell(text: str) -> str:
@@ -114,6 +115,10 @@ def read_csv(path: Path, text: Iterable[str] = ()) -> pd.DataFrame:
     return frame.rename(columns=unescape_cell)
 
 
+class HeaderError(InputError):
+    """No row of a table has the needed headings."""
+
+
 @dataclass(frozen=True)
 class Table:
     """The wanted columns of a user's table, as trimmed text under our names."""
@@ -123,6 +128,7 @@ class Table:
     headings: dict[str, str]  # our name -> the heading as written
     lines: list[int]  # where each row starts
     delimiter: str
+    others: tuple[str, ...] = ()  # the names in `columns` of those that were not asked for
 
     def error(self, row: int, cause: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {cause}")
@@ -130,8 +136,10 @@ class Table:
     def numbers(self, name: str, cells: Sequence[str] | None = None) -> list[float]:
         """A column (or `cells` in its place) as numbers, NaN where there is none. One decimal mark holds throughout."""
         cells = self.columns[name] if cells is None else cells
-        distinct = [cell for cell in dict.fromkeys(cells) if cell.lower() not in _NO_VALUE]
-        marks = ".," if any("," in cell for cell in distinct) else "."
+        distinct = [cell for cell in dict.fromkeys(cells) if not is_blank(cell)]
+        pointed = [cell for cell in distinct if "." in cell]
+        grouped = bool(pointed) and all(map(_THOUSANDS.match, pointed))
+        marks = ".," if grouped or any("," in cell for cell in distinct) else "."
         readings = {mark: {cell: _number(cell, mark) for cell in distinct} for mark in marks}
         whole = [mark for mark in marks if None not in readings[mark].values()]
         if not whole:
@@ -141,16 +149,40 @@ class Table:
             if any(reading[cell] is not None for reading in readings.values()):
                 cause = "has another decimal mark than the rest of the column"
             raise self.error(cells.index(cell), f"{self.headings[name]} {cell!r} {cause}")
-        # Spreadsheets separate by semicolons exactly where the comma is the decimal mark.
-        if len(whole) == 2 and self.delimiter != ";":
-            cell = next(cell for cell in distinct if "," in cell)
-            raise self.error(
-                cells.index(cell),
-                f"{self.headings[name]} {cell!r} may hold a decimal comma or a thousands separator; "
-                "write decimal points and no thousands separators",
-            )
-        values: dict[str, Any] = readings[whole[-1]]
+        mark = whole[0]
+        if len(whole) == 2:
+            cell = next(cell for cell in distinct if readings["."][cell] != readings[","][cell])
+            if not (mark := self._decimal_mark(cell)):
+                raise self.error(
+                    cells.index(cell),
+                    f"{self.headings[name]} {cell!r} may hold a decimal {'comma' if ',' in cell else 'point'} or a "
+                    "thousands separator; write decimal points and no thousands separators, in a file separated by "
+                    "commas",
+                )
+        values: dict[str, Any] = readings[mark]
         return [values.get(cell, math.nan) for cell in cells]
+
+    def _decimal_mark(self, cell: str) -> str:
+        """The mark by which to read a cell such as "1.800", or "" if the rest of the table does not tell."""
+        marks, has_commas = set(), False
+        for name in self.columns.keys() - TEXT_COLUMNS:
+            for other in set(self.columns[name]):
+                figures = other.lstrip(">= ").rstrip(" cdemnos")  # without a unit such as "secs"
+                fitting = [mark for mark in ".," if _number(figures, mark) is not None]
+                has_commas |= bool(fitting) and "," in figures
+                if len(fitting) == 1:
+                    marks.add(fitting[0])
+        if len(marks) == 1:
+            return marks.pop()
+        # Spreadsheets separate by semicolons exactly where the comma is the decimal mark.
+        if self.delimiter == ";":
+            return "," if has_commas and not marks else ""
+        return "" if "," in cell or has_commas else "."
+
+
+def is_blank(cell: str) -> bool:
+    """Whether a cell says that there is no value."""
+    return cell.lower() in _NO_VALUE
 
 
 def _number(cell: str, point: str) -> float | None:
@@ -168,23 +200,36 @@ def heading_key(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, content: bytes | None = None) -> str:
+    """`content` stands for the file's own, if that is compressed."""
     try:
-        return path.read_bytes().decode("utf-8-sig")
+        return (path.read_bytes() if content is None else content).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f'{path}, line {line}: not UTF-8 text; save the file as "CSV UTF-8"') from None
 
 
-def read_table(path: Path, wanted: Mapping[str, Sequence[str]], required: Sequence[Sequence[str]]) -> Table:
+def read_table(
+    path: Path,
+    wanted: Mapping[str, Sequence[str]],
+    required: Sequence[Sequence[str]],
+    *,
+    text: str | None = None,
+    delimiters: str = ",;\t|",
+    others: bool = False,
+) -> Table:
     """Read a table as users save it.
 
     `wanted` maps our name of each column to the headings that may stand for it, best first. The header is the first
-    row that has, of each group in `required`, at least one column.
+    row that has, of each group in `required`, at least one column. With `others`, all other columns that have a
+    heading are kept too. `text` is the file's, if that has been read already.
     """
-    text = read_text(path)
-    delimiter, header_row, header, places = _find_header(path, text, wanted, required)
-    table = Table(path, {name: [] for name in places}, {name: header[i] for name, i in places.items()}, [], delimiter)
+    text = read_text(path) if text is None else text
+    delimiter, header_row, header, places = _find_header(path, text, wanted, required, delimiters)
+    further = {f"column {i + 1}": i for i, cell in enumerate(header) if others and cell and i not in places.values()}
+    places |= further
+    headings = {name: unescape_cell(header[place]) for name, place in places.items()}
+    table = Table(path, {name: [] for name in places}, headings, [], delimiter, tuple(further))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     for _ in range(header_row + 1):
         next(reader)
@@ -214,12 +259,12 @@ def read_table(path: Path, wanted: Mapping[str, Sequence[str]], required: Sequen
 
 
 def _find_header(
-    path: Path, text: str, wanted: Mapping[str, Sequence[str]], required: Sequence[Sequence[str]]
+    path: Path, text: str, wanted: Mapping[str, Sequence[str]], required: Sequence[Sequence[str]], delimiters: str
 ) -> tuple[str, int, list[str], dict[str, int]]:
     """The delimiter, the header's row number and cells, and the place of each wanted column."""
     spellings = {name: [heading_key(heading) for heading in headings] for name, headings in wanted.items()}
-    lacking = list(required)
-    for delimiter in ",;\t|":
+    lacking, closest, closest_line = list(required), list[str](), 0
+    for delimiter in delimiters:
         reader = csv.reader(io.StringIO(text[:1_000_000], newline=""), delimiter=delimiter, skipinitialspace=True)
         try:
             rows = [(row, reader.line_num) for row in itertools.islice(reader, HEADER_SEARCH_ROWS)]
@@ -235,6 +280,11 @@ def _find_header(
                         raise InputError(f"{path}, line {line}: two columns are headed {row[keys.index(key)]!r}")
                 places = {name: keys.index(key) for name, key in found.items()}
                 return delimiter, number, [cell.strip() for cell in row], places
-            lacking = min(lacking, missing, key=len)
-    needs = "; ".join(" or ".join(h for name in group for h in wanted[name][:4]) for group in lacking)
-    raise InputError(f"{path}: no header in the first {HEADER_SEARCH_ROWS} rows has the needed columns: {needs}")
+            if len(missing) < len(lacking) or (not closest and len(row) > 1):
+                lacking, closest, closest_line = missing, row, line
+    needs = "; ".join(" or ".join(heading for name in group for heading in wanted[name][:2]) for group in lacking)
+    message = f"{path}: no header in the first {HEADER_SEARCH_ROWS} rows has the needed columns: {needs}"
+    if closest:
+        cells = [repr(cell.strip()[:40]) for cell in closest[:20]]
+        message += f". Line {closest_line} has {', '.join(cells)}{', ...' if len(closest) > 20 else ''}"
+    raise HeaderError(message)

@@ -7,10 +7,27 @@ from qbf_gallery.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("runs", type=Path, metavar="RUNS", help="a CSV file, an ASlib folder, or BenchExec results")
+    parser.add_argument("runs", type=Path, metavar="RUNS", help="a table, or results of ASlib, BenchExec or mkplot")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="gets index.html and ranking.csv")
     parser.add_argument(
         "--time-limit", type=float, metavar="S", help="the limit, if the data states none or a higher one"
+    )
+    parser.add_argument("--answers", type=Path, metavar="FILE", help="a table of known answers to check the runs by")
+    parser.add_argument(
+        "--column",
+        type=_meaning,
+        action="append",
+        default=[],
+        metavar="HEADING=MEANING",
+        help="what a heading of the table means, such as 'secs used=time' or 'vars=ignore'; may be repeated",
+    )
+    parser.add_argument(
+        "--word",
+        type=_meaning,
+        action="append",
+        default=[],
+        metavar="WORD=MEANING",
+        help="what a word in the table means, such as 'DNF=timeout'; may be repeated",
     )
     parser.add_argument(
         "--compare",
@@ -24,6 +41,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--aslib", type=Path, metavar="DIR", help="also write the runs as an ASlib scenario")
 
 
+def _meaning(text: str) -> tuple[str, str]:
+    found, equals, meaning = text.rpartition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} lacks an equals sign and a meaning")
+    return found.strip(), meaning.strip().lower()
+
+
 def run(args: argparse.Namespace) -> int:
     from qbf_gallery.analysis.verdicts import judge_table
     from qbf_gallery.importers.aslib import write_aslib
@@ -32,11 +56,20 @@ def run(args: argparse.Namespace) -> int:
     from qbf_gallery.report.terminal import summary
 
     _check_folders(args)
-    imported = read_runs(args.runs, args.time_limit)
-    runs = judge_table(imported.runs)
+    imported = read_runs(
+        args.runs, args.time_limit, answers=args.answers, columns=dict(args.column), words=dict(args.word)
+    )
+    runs = judge_table(imported.runs, imported.tools)
     pairs = [(old, new) for old, new in args.compare]
     report = write_runs_report(
-        imported.name, runs, args.out, notes=imported.notes, tools=imported.tools, seed=args.seed, pairs=pairs
+        imported.name,
+        runs,
+        args.out,
+        notes=imported.notes,
+        warnings=imported.warnings,
+        tools=imported.tools,
+        seed=args.seed,
+        pairs=pairs,
     )
     if args.aslib:
         write_aslib(runs, args.aslib, imported.name)

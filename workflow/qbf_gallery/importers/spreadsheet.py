@@ -1,15 +1,18 @@
 """Runs from a CSV table with one row for each: ours, or anyone's."""
 
 import re
+import shlex
 import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from qbf_gallery import tables
 from qbf_gallery.analysis.scores import SETTINGS
-from qbf_gallery.importers.imported import Imported
-from qbf_gallery.importers.statuses import parse_status
+from qbf_gallery.errors import InputError
+from qbf_gallery.importers.imported import Imported, Meanings, further_name, title
+from qbf_gallery.importers.statuses import parse_checked, parse_status
 from qbf_gallery.sets.answers import FORMULA_HEADINGS, parse_answers
 from qbf_gallery.statuses import Status, Verdict
 
@@ -20,8 +23,9 @@ def _with_units(names: list[str], units: list[str]) -> list[str]:
 
 _SECONDS = ["", "s", "sec", "secs", "seconds", "in_s", "in_seconds"]
 _WALL = ["time", "runtime", "wall", "wall_time", "wallclock", "wallclock_time", "real", "real_time", "elapsed"]
-_COLUMNS = {
-    "formula": FORMULA_HEADINGS,
+_WALL += ["solver_time", "solving_time", "solve_time", "elapsed_time", "total_time", "rtime"]
+COLUMNS = {
+    "formula": [*FORMULA_HEADINGS, "benchmark_name", "instance_name", "cnf", "task", "hash"],
     "solver": ["solver", "tool", "algorithm", "solver_name", "system"],
     "configuration": ["configuration", "config"],
     "family": ["family", "benchmark_family"],
@@ -29,9 +33,10 @@ _COLUMNS = {
     "status": ["status", "runstatus", "state", "outcome"],
     "answer": ["answer", "result"],
     "verdict": ["verdict"],
+    "known_answer": ["known_answer", "expected", "expected_result", "expected_answer", "expected_status"],
     "wall_s": ["wall_s", "time", *_with_units([*_WALL[2:], *_WALL[:2], "duration"], _SECONDS), "seconds"],
     "wall_ms": _with_units(_WALL, ["ms"]),
-    "cpu_s": ["cpu_s", *_with_units(["cpu_time"], _SECONDS)],
+    "cpu_s": ["cpu_s", *_with_units(["cpu_time", "cpu"], _SECONDS)],
     "time_limit": _with_units(["time_limit", "cutoff"], _SECONDS),
     "memory_mib": ["memory_mib"],
     "memory_limit_mib": ["memory_limit_mib"],
@@ -40,11 +45,58 @@ _COLUMNS = {
     "cpu_model": ["cpu_model"],
 }
 _REQUIRED = [["formula"], ["solver"], ["status", "answer"], ["wall_s", "wall_ms", "cpu_s"]]
-_VERDICTS = {"confirmed", "unchecked", "disputed", "wrong", ""}
+_VERDICTS = {*Verdict, ""}
+DELIMITERS = ",;\t| "
+IGNORE = "ignore"
+HEADING_MEANINGS = [*COLUMNS, "time", IGNORE]
+WORD_MEANINGS = ["sat", "unsat", "solved", "timeout", "memout", "error", "unknown", "skipped", "wrong"]
+_IDENTIFIER = re.compile(r"(.*[\W_])?(id|seed|index)|#|no\.?", re.IGNORECASE)
 
 
-def read_spreadsheet(path: Path) -> Imported:
-    table = tables.read_table(path, _COLUMNS, _REQUIRED)
+def with_meanings(known: Mapping[str, list[str]], meanings: Meanings) -> dict[str, list[str]]:
+    """The headings of each column, where those that the user has explained outrank ours."""
+    explained = set(map(tables.heading_key, meanings.headings))
+    wanted = {name: [own for own in known[name] if tables.heading_key(own) not in explained] for name in known}
+    for heading, meaning in meanings.headings.items():
+        name = {"time": "wall_s", IGNORE: f"{IGNORE} {heading}"}.get(meaning, meaning)
+        wanted[name] = [heading]
+    return wanted
+
+
+def check_meanings(table: tables.Table, meanings: Meanings) -> None:
+    found = set(map(tables.heading_key, table.headings.values()))
+    for heading in meanings.headings:
+        if tables.heading_key(heading) not in found:
+            there = ", ".join(map(repr, table.headings.values()))
+            raise InputError(f"{table.path}: no column is headed {heading!r}; there are {there}")
+
+
+def translated(cells: list[str], meanings: Meanings) -> list[str]:
+    """A column with our words in place of those that the user has explained."""
+    words = {word.casefold(): meaning for word, meaning in meanings.words.items()}
+    return [words.get(cell.casefold(), cell) for cell in cells] if words else cells
+
+
+def unknown_word(table: tables.Table, row: int, name: str) -> InputError:
+    word = table.columns[name][row]
+    return table.error(
+        row,
+        f"cannot tell what {table.headings[name]} {word!r} means; say so with --word {shlex.quote(f'{word}=MEANING')}, "
+        f"where MEANING is {', '.join(WORD_MEANINGS[:-1])} or {WORD_MEANINGS[-1]}",
+    )
+
+
+def read_spreadsheet(path: Path, content: str, meanings: Meanings, ours: bool = False) -> Imported:
+    """`ours` says that the table is a track's own, whose further columns keep their meaning."""
+    wanted = with_meanings(COLUMNS, meanings)
+    table = tables.read_table(path, wanted, _REQUIRED, text=content, delimiters=DELIMITERS, others=True)
+    check_meanings(table, meanings)
+    clock = next(name for name in _REQUIRED[-1] if name in table.columns)
+    # Where a status of 1 means "solved", a time of 1 is still a time.
+    outcomes = {cell for name in ("status", "answer") for cell in table.columns.get(name, ())}
+    of_times = Meanings(words={w: m for w, m in meanings.words.items() if w[:1].isalpha() or w not in outcomes})
+    for name in table.columns.keys() & {"status", "answer", "known_answer", *_REQUIRED[-1]}:
+        table.columns[name] = translated(table.columns[name], of_times if name in _REQUIRED[-1] else meanings)
     text, notes = table.columns, list[str]()
     for name in ("formula", "solver"):
         if "" in text[name]:
@@ -52,27 +104,68 @@ def read_spreadsheet(path: Path) -> Imported:
     runs = pd.DataFrame(
         {name: text[name] for name in ("formula", "solver", "family", "cause", "cpu_model") if name in text}
     )
+    tools = {}
     if "configuration" in text:
-        several = pd.Series(text["configuration"]).groupby(runs["solver"]).transform("nunique") > 1
-        runs["solver"] = runs["solver"].mask(several, (runs["solver"] + " " + text["configuration"]).str.strip())
+        bases = runs["solver"]
+        several = pd.Series(text["configuration"]).groupby(bases).transform("nunique") > 1
+        runs["solver"] = bases.mask(several, (bases + " " + text["configuration"]).str.strip())
+        tools = {name: {"base": base} for name, base in zip(runs["solver"][several], bases[several], strict=True)}
     _refuse_misspelt(table, runs)
     for name in ("cpu_s", "time_limit"):
         if name in text:
-            runs[name] = _seconds(table, name)
+            runs[name] = seconds(table, name)
     for name in ("memory_mib", "memory_limit_mib", "exit_code"):
         if name in text:
             runs[name] = table.numbers(name)
-    clock = next(name for name in _REQUIRED[-1] if name in text)
-    runs["wall_s"] = _seconds(table, clock) / (1000 if clock == "wall_ms" else 1)
+    runs["wall_s"] = seconds(table, clock) / (1000 if clock == "wall_ms" else 1)
     if clock == "cpu_s":
         notes.append("The data has no wall-clock times, so CPU times stand in for them.")
-    runs["status"], runs["answer"] = _outcomes(table, clock)
+    runs["status"], runs["answer"], runs["verdict"] = _outcomes(table, clock)
     _refuse(table, (runs["status"] == Status.SOLVED) & runs["wall_s"].isna(), "a solved run has no time")
-    if "verdict" in text:
-        runs["verdict"] = [verdict.lower() for verdict in text["verdict"]]
-        _refuse(table, ~runs["verdict"].isin(_VERDICTS), "a verdict is confirmed, unchecked, disputed, wrong or empty")
+    if "status" in text:
+        runs["by_cpu"] = pd.Series(text["status"], dtype=str).str.contains("cpu", case=False)
+    if "known_answer" in text:
+        runs["known_answer"] = known_answers(table, "known_answer")
     runs["repetition"] = _repetitions(table, runs, notes)
-    return Imported(path.resolve().parent.name if path.name == "runs.csv" else path.stem, runs, notes)
+    further = {heading if ours else further_name(heading): own for heading, own in _further(table).items()}
+    runs = pd.concat([runs, pd.DataFrame(further)], axis=1)
+    name = path.resolve().parent.name if path.name == "runs.csv" else title(path)
+    return Imported(name, runs, notes, tools, list(further))
+
+
+def _further(table: tables.Table) -> dict[str, pd.Series]:
+    """The other columns that hold nothing but numbers, by their headings."""
+    found = {}
+    for name in table.others:
+        heading = table.headings[name]
+        if heading in found or _IDENTIFIER.fullmatch(heading):
+            continue
+        if all(cell[-1:].isdigit() or tables.is_blank(cell) for cell in table.columns[name][:100]):
+            try:
+                numbers = pd.Series(table.numbers(name), dtype=float)
+            except InputError:
+                continue
+            if numbers.notna().any():
+                found[heading] = numbers
+    return found
+
+
+def known_answers(table: tables.Table, name: str) -> list[str]:
+    """For each row, the answer that a column gives for its formula, in this row or another."""
+    words = table.columns[name]
+    meanings = parse_answers(words)
+    first_rows: dict[str, int] = {}
+    for row, (formula, word) in enumerate(zip(table.columns["formula"], words, strict=True)):
+        if word not in meanings:
+            meanings[word] = parse_checked(word)[1]
+            if not meanings[word] and not parse_status(word):
+                raise unknown_word(table, row, name)
+        if meanings[word]:
+            first = first_rows.setdefault(formula, row)
+            if meanings[words[first]] != meanings[word]:
+                cause = f"{formula} should be {word} here, but {words[first]} on line {table.lines[first]}"
+                raise table.error(row, cause)
+    return [meanings[words[first_rows[name]]] if name in first_rows else "" for name in table.columns["formula"]]
 
 
 def _refuse(table: tables.Table, faulty: pd.Series, cause: str) -> None:
@@ -91,66 +184,76 @@ def _refuse_misspelt(table: tables.Table, runs: pd.DataFrame) -> None:
                 _refuse(table, rows, f"the solver {name!a} looks like {first!a}; spell them alike, or rename one")
 
 
-def _seconds(table: tables.Table, name: str) -> pd.Series:
+def seconds(table: tables.Table, name: str) -> pd.Series:
     """A column of times, where a cell may also be "12.5 s", ">900" or a word such as "timeout"."""
     unit = "ms" if name == "wall_ms" else "s|secs?|seconds"
     decoration = re.compile(rf"^>=?\s*|(?<=\d)\s*({unit})$")
-    cells = [
-        decoration.sub("", cell) if cell[:1].isdigit() or not parse_status(cell) else "" for cell in table.columns[name]
-    ]
-    seconds = pd.Series(table.numbers(name, cells), dtype=float)
-    _refuse(table, seconds < 0, f"{table.headings[name]} is negative")
-    return seconds
+    cells = []
+    for row, cell in enumerate(table.columns[name]):
+        if not cell[:1].isalpha() or tables.is_blank(cell):
+            cells.append(decoration.sub("", cell))
+        elif parse_status(cell) or parse_checked(cell)[0]:
+            cells.append("")
+        elif name == "time_limit":
+            raise table.error(row, f"{table.headings[name]} {cell!r} is not a number")
+        else:
+            raise unknown_word(table, row, name)
+    times = pd.Series(table.numbers(name, cells), dtype=float)
+    if (times < 0).any():
+        row = int((times < 0).argmax())
+        option = shlex.quote(f"--word={table.columns[name][row]}=timeout")
+        raise table.error(row, f"{table.headings[name]} is negative; if that marks a timeout, say so with {option}")
+    return times
 
 
-def _outcomes(table: tables.Table, clock: str) -> tuple[list[str], list[str]]:
-    """Each run's status and answer. People put either in either column, and "timeout" in place of a time."""
+def _outcomes(table: tables.Table, clock: str) -> tuple[list[str], list[str], list[str]]:
+    """Each run's status, answer and verdict. People put any in any column, and "timeout" in place of a time."""
     blank = [""] * len(table.lines)
     columns = [table.columns.get(name, blank) for name in ("status", "answer")]
     meanings = [parse_answers(column) for column in columns]
     for word in ("0", "1", "yes", "no"):  # as a status, these may as well mean "solved" or "failed"
         meanings[0] = {cell: answer for cell, answer in meanings[0].items() if cell.lower() != word or not answer}
     times = ("" if cell[:1].isdigit() else cell for cell in table.columns[clock])
-    outcomes: dict[tuple[str, str, str], tuple[str, str]] = {}
-    statuses, answers = [], []
-    for row, words in enumerate(zip(columns[0], columns[1], times, strict=True)):
+    outcomes: dict[tuple[str, ...], tuple[str, str, str]] = {}
+    rows = []
+    for row, words in enumerate(zip(*columns, times, table.columns.get("verdict", blank), strict=True)):
         if words not in outcomes:
             outcomes[words] = _outcome(table, row, words, meanings)
-        statuses.append(outcomes[words][0])
-        answers.append(outcomes[words][1])
-    return statuses, answers
+        rows.append(outcomes[words])
+    return [row[0] for row in rows], [row[1] for row in rows], [row[2] for row in rows]
 
 
 def _outcome(
-    table: tables.Table, row: int, words: tuple[str, str, str], meanings: list[dict[str, str]]
-) -> tuple[str, str]:
-    said = set()
+    table: tables.Table, row: int, words: tuple[str, ...], meanings: list[dict[str, str]]
+) -> tuple[str, str, str]:
+    """`words` are the row's status, answer, time (unless it is a number) and verdict."""
+    verdict = words[3].lower()
+    if verdict not in _VERDICTS:
+        raise table.error(row, "a verdict is confirmed, unchecked, disputed, wrong or empty")
+    said, checks = set(), {parse_checked(word)[0] for word in words[:3]}
     for name, word, meaning in zip(("status", "answer"), words, meanings, strict=False):
-        if word not in meaning and not parse_status(word):
-            raise table.error(
-                row,
-                f"cannot tell what {table.headings[name]} {word!r} means; "
-                "write sat, unsat, solved, timeout, memout, error, unknown or skipped",
-            )
-        said.add(meaning.get(word, ""))
+        checked, answer = parse_checked(word)
+        if word not in meaning and not parse_status(word) and not checked:
+            raise unknown_word(table, row, name)
+        said.add(meaning.get(word, answer))
     if {"sat", "unsat"} <= said:
         raise table.error(row, f"{words[0]!r} and {words[1]!r} contradict each other")
     answer = max(said)
-    status, result, time = map(parse_status, words)
+    if Verdict.WRONG in checks:
+        verdict = Verdict.WRONG
+    status, result, time = map(parse_status, words[:3])
     if words[2].startswith(">"):
-        time = "timeout"
-    failure = next((word for word in (status, result, time) if word not in ("", "solved", "unknown")), "")
+        time = Status.TIMEOUT
+    failure = next((word for word in (status, result, time) if word not in ("", Status.SOLVED, Status.UNKNOWN)), "")
     if failure or status == Status.UNKNOWN:
-        wrong = "verdict" in table.columns and table.columns["verdict"][row].lower() == Verdict.WRONG
-        return failure or status, answer if wrong else ""
-    if answer or result == "solved":
-        return "solved", answer
+        return failure or status, answer if verdict == Verdict.WRONG else "", verdict
+    if answer or result == Status.SOLVED or Verdict.WRONG in checks:
+        return Status.SOLVED, answer, verdict or (Verdict.CONFIRMED if Verdict.CONFIRMED in checks else "")
     # "ok" or "complete" beside an empty answer says that the process ended, not that it solved anything.
-    if status == Status.SOLVED and (
-        "answer" not in table.columns or (words[0].lower() == Status.SOLVED and not result)
-    ):
-        return "solved", ""
-    return "", ""
+    says_solved = words[0].lower() == Status.SOLVED and not result
+    if status == Status.SOLVED and ("answer" not in table.columns or says_solved):
+        return Status.SOLVED, "", verdict
+    return "", "", verdict
 
 
 def _repetitions(table: tables.Table, runs: pd.DataFrame, notes: list[str]) -> pd.Series:

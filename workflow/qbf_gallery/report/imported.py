@@ -28,6 +28,7 @@ def write_runs_report(
     out: Path,
     *,
     notes: Sequence[str] = (),
+    warnings: Sequence[str] = (),
     tools: Tools | None = None,
     seed: int = 1,
     pairs: Sequence[tuple[str, str]] = (),
@@ -68,6 +69,7 @@ def write_runs_report(
     doubts.add_discrepancies(report, _discrepancies(runs))
     doubts.add_errors(report)
     doubts.add_hardware(report, models)
+    report.notices += [Notice(warning) for warning in warnings]
     report.notices += [Notice(note, grave=False) for note in notes]
     if not column(runs, "answer", "").ne("").any():
         report.notices.append(Notice("The data holds no sat or unsat answers, so none could be checked.", grave=False))
@@ -137,11 +139,13 @@ def _discrepancies(runs: pd.DataFrame) -> list[dict[str, Any]]:
     found: dict[str, list[dict[Any, Any]]] = {}
     for answer in answers.drop_duplicates().sort_values(["formula", "solver"]).to_dict("records"):
         found.setdefault(answer["formula"], []).append(answer)
+    labels = dict(zip(involved["formula"], column(involved, "known_answer", ""), strict=True))
     return [
         {
             "formula": formula,
             "verdict": Verdict.DISPUTED if any(a["verdict"] == Verdict.DISPUTED for a in own) else Verdict.WRONG,
             "answers": own,
+            "evidence": f"the expected answer is {labels[formula]}" if labels[formula] else "",
         }
         for formula, own in found.items()
     ]
