@@ -3,7 +3,7 @@
 set -euo pipefail
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-"$QBF_GALLERY_PYTHON" -m qbf_gallery.running.release pyqbf==1.1.1.3 \
+"$QBF_GALLERY_PYTHON" -m qbf_gallery.tools.release pyqbf==1.1.1.3 \
     f9e1ecf17886fee620bb396815882ebeca6c29b4c2521270c07ab461b0691da9 "$work"
 cd "$work/third_party"
 "$CC" -std=gnu11 -O3 -DNDEBUG -w -o "$CONDA_PREFIX/bin/bloqqer" bloqqer/bloqqer.c bloqqer/blqrcfg.c -lm

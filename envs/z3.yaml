@@ -1,4 +1,28 @@
 channels:
   - conda-forge
 dependencies:
-  - z3-solver=5.1.0.0
+  - _openmp_mutex=4.5=20_gnu
+  - bzip2=1.0.8=hda65f42_10
+  - ca-certificates=2026.10.18=hbd8a1cb_0
+  - ld_impl_linux-64=2.46.1=default_hbd61a6d_103
+  - libedit=3.1.20260512=pl5321h373387f_0
+  - libexpat=2.8.5=hd2095e1_0
+  - libffi=3.7.0=h81df57d_1
+  - libgcc=16.2.0=ha9f2e26_7
+  - libgomp=16.2.0=he0feb66_7
+  - liblzma=5.8.3=hb03c661_1
+  - libmpdec=4.0.0=hb03c661_2
+  - libsqlite=3.54.1=h0737f62_100
+  - libstdcxx=16.2.0=h934c35e_7
+  - libuuid=2.42.4=hcfc3c73_0
+  - libz3=5.1.0=h72167e9_1
+  - libzlib=1.3.2=h25fd6f3_3
+  - ncurses=6.6=hdb14827_1
+  - openssl=3.6.5=h781a0a9_0
+  - pip=26.2.1=pyh145f28c_0
+  - python=3.15.1=h6e52b48_100_cp315
+  - python_abi=3.15=9_cp315
+  - tk=8.6.13=noxft_h1df4ec4_4
+  - tzdata=2026c=h151e31d_0
+  - z3-solver=5.1.0.0=h4f2cefa_1
+  - zstd=1.5.7=hb78ec9c_7

@@ -10,12 +10,15 @@ import tarfile
 from pathlib import Path
 
 import pytest
+import yaml
 
 from qbf_gallery.errors import GalleryError
+from qbf_gallery.files import read_json
 from qbf_gallery.locations import ENVS
 from qbf_gallery.tools import environments, recipes
 from qbf_gallery.tools.model import catalogue
 from qbf_gallery.tools.resolving import Resolver
+from tests.lab import TRUE
 
 # Stores of format 1 hold runs under these identities.
 FORMAT_1_IDENTITIES = {
@@ -116,3 +119,36 @@ def test_an_environment_is_built_whatever_the_users_condarc_says(tmp_path, monke
 
     shutil.rmtree(environments.prefix(file).resolve())
     assert not environments.is_built(file)
+
+
+@pytest.mark.parametrize("file", sorted(ENVS.glob("*.yaml")), ids=lambda file: file.stem)
+def test_a_recipe_pins_every_package_that_its_environment_holds(file):
+    environments.build([file])
+    packages = map(read_json, (environments.prefix(file) / "conda-meta").glob("*.json"))
+    held = [f"{package['name']}={package['version']}={package['build']}" for package in packages]
+    assert sorted(yaml.safe_load(file.read_text())["dependencies"]) == sorted(held)
+
+
+def test_caqe_runs_on_a_system_whose_libraries_cannot_load_it(tmp_path, real_tool):
+    released = real_tool("caqe")
+    built, prefix = released.parents[1], tmp_path / "environment"
+    prefix.mkdir()
+    for name in ("lib", "x86_64-conda-linux-gnu"):
+        (prefix / name).symlink_to(built / name)
+    # A C++ library that cannot be loaded stands in for one that is too old.
+    (tmp_path / "libstdc++.so.6").touch()
+    (tmp_path / "true.qdimacs").write_text(TRUE)
+    old_system = {**os.environ, "LD_LIBRARY_PATH": str(tmp_path)}
+    variables = {
+        "QBF_GALLERY_PYTHON": sys.executable,
+        "CONDA_PREFIX": str(prefix),
+        "PATH": f"{built}/bin:/usr/bin:/bin",
+    }
+    subprocess.run(["bash", ENVS / "caqe.post-deploy.sh"], env=old_system | variables, check=True)
+
+    caqe = prefix / "bin" / "caqe"
+    assert subprocess.run([caqe, tmp_path / "true.qdimacs"], env=old_system, check=False).returncode == 10
+    loaded = subprocess.check_output([caqe], env={"LD_TRACE_LOADED_OBJECTS": "1"}, text=True)
+    libraries = [word for word in loaded.split() if word.startswith("/")]
+    assert any(library.endswith("libc.so.6") for library in libraries)
+    assert all(library.startswith(str(prefix)) for library in libraries)
