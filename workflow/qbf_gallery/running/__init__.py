@@ -1,0 +1,1 @@
+"""Tools, the supervisor that measures them, and the store of runs."""
