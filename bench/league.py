@@ -17,18 +17,18 @@ from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
 
-from qbf_gallery.league import accounts, database
+from qbf_gallery.league import database, solvers
 
 
 @contextlib.asynccontextmanager
-async def league(formula: str, solvers: int, match: float) -> AsyncIterator[tuple[str, list[str], Path]]:
+async def league(formula: str, players: int, match: float) -> AsyncIterator[tuple[str, list[str], Path]]:
     with tempfile.TemporaryDirectory() as name:
         path, pool = Path(name, "league.db"), Path(name, "pool")
         pool.mkdir()
         (pool / "formula.cnf").write_text(formula)
         database.create(path)
         with database.transaction(path, write=True) as db:
-            tokens = [accounts.add_solver(db, str(number)) for number in range(solvers)]
+            tokens = [solvers.add(db, str(number)) for number in range(players)]
         command = [sys.executable, "-m", "qbf_gallery", "league", "serve", "--pool", str(pool), "--db", str(path)]
         command += ["--port", "0", "--registration", "5", "--match", str(match)]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:

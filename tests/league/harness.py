@@ -18,7 +18,8 @@ from pysat.formula import CNF
 from pysat.solvers import Solver
 from websockets.sync.client import connect
 
-from qbf_gallery.league import accounts, database
+from qbf_gallery.cli import main
+from qbf_gallery.league import database, solvers
 
 COMMAND = [sys.executable, "-m", "qbf_gallery", "league"]
 STEPPED = [sys.executable, Path(__file__).with_name("stepped.py"), "league"]
@@ -27,6 +28,7 @@ PATIENCE = 120
 SAT = "p cnf 4 5\n1 2 0\n-1 3 0\n-2 -3 0\n-3 4 0\n1 -4 0\n"
 UNSAT = "p cnf 3 5\n1 2 0\n-1 2 0\n1 -2 0\n-1 -2 3 0\n-3 0\n"
 TRUE_QBF = "p cnf 2 2\na 1 0\ne 2 0\n1 2 0\n-1 -2 0\n"
+TRUE_QCIR = "#QCIR-G14\nforall(x)\nexists(y)\noutput(g)\ng = xor(x, y)\n"
 FALSE_QBF = "p cnf 2 2\ne 2 0\na 1 0\n1 2 0\n-1 -2 0\n"
 
 
@@ -39,7 +41,8 @@ def eventually(condition):
 
 
 class League:
-    def __init__(self, folder, formulas, answers=None):
+    def __init__(self, folder, formulas, answers=None, draws=None):
+        """`draws` are the stepped server's choices, in a cycle: each a name, and whether to negate it."""
         self.folder, self.db, self.pool = folder, folder / "league.db", folder / "pool"
         self.log, self.options = folder / "server.log", []
         for name, text in formulas.items():
@@ -47,6 +50,8 @@ class League:
             (self.pool / name).write_text(text)
         if answers:
             self.options = ["--answers", self.answers_file(answers)]
+        if draws:
+            (folder / "draws.json").write_text(json.dumps(draws))
         database.create(self.db)
 
     def answers_file(self, answers):
@@ -58,7 +63,8 @@ class League:
     def serving(self, *options, clock=None):
         """`clock` has the seconds of a registration and a match. Without it, `step` ends each phase."""
         command, (registration, match) = (COMMAND, clock) if clock else (STEPPED, (600, 1200))
-        words = ["serve", "--pool", self.pool, "--db", self.db, "--port", 0, *self.options, *options]
+        words = ["serve", "--pool", self.pool, "--db", self.db, "--port", 0, "--evidence-time", 0]
+        words += [*self.options, *options]
         words += ["--registration", registration, "--match", match]
         with self.log.open("w") as log, subprocess.Popen([*command, *map(str, words)], stderr=log) as self.process:
             try:
@@ -79,22 +85,29 @@ class League:
         self.step()
         self.await_finished(number)
 
-    def add_solver(self, name):
+    def add_solver(self, name, **options):
         with database.transaction(self.db, write=True) as db:
-            return accounts.add_solver(db, name)
+            return solvers.add(db, name, **options)
+
+    def run(self, *words):
+        """A command in this process, which is quicker. Returns the exit status and all that it printed."""
+        output = io.TextIOWrapper(io.BytesIO(), write_through=True)
+        with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
+            status = main(["league", *map(str, words), "--db", str(self.db)])
+        return status, output.buffer.getvalue().decode()
 
     def command(self, *words):
         return subprocess.run([*COMMAND, *map(str, words), "--db", self.db], capture_output=True, text=True)
 
     def standings(self, *options):
-        return list(csv.DictReader(io.StringIO(self.command("standings", *options).stdout)))
+        return list(csv.DictReader(io.StringIO(self.run("standings", *options)[1])))
 
     def query(self, sql):
         with database.transaction(self.db) as db:
             return [tuple(row) for row in db.execute(sql)]
 
     def await_finished(self, count=1):
-        eventually(lambda: self.log.read_text().count("finished") >= count)
+        eventually(lambda: self.log.read_text().count(" finished") >= count)
 
     def outcomes(self, match=1):
         sql = f"SELECT name, outcome FROM entries JOIN solvers ON solver = id WHERE match = {match} ORDER BY place"
@@ -143,6 +156,9 @@ class Client:
         self.send("solution", solver_token=token, is_satisfiable=model is not None, assignment_hash=digest)
         if model is not None:
             self.send("assignment", solver_token=token, assignment=model)
+
+    def claim(self, token, is_true):
+        self.send("solution", solver_token=token, is_satisfiable=is_true)
 
     def play(self, token):
         self.register(token)

@@ -4,16 +4,19 @@ import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations
 from pathlib import Path
 
 import pytest
 
 from qbf_gallery import tables
 from qbf_gallery.cli import main
+from qbf_gallery.errors import UndecidedError
 from qbf_gallery.generators.registry import generate
-from qbf_gallery.league import database, instances, records
+from qbf_gallery.league import answers, database, evidence, instances, records
 from qbf_gallery.league.pool import read_pool
-from tests.league.harness import SAT, TRUE_QBF, UNSAT, League, model_of
+from qbf_gallery.league.proving import Budget
+from tests.league.harness import FALSE_QBF, SAT, TRUE_QBF, TRUE_QCIR, UNSAT, League, model_of
 
 
 @pytest.fixture
@@ -25,14 +28,15 @@ def run(tmp_path, capsys):
     return command
 
 
-def unrated_match(tmp_path, name, text):
+def unrated_match(tmp_path, name, text, negate=False):
     """One match without evidence, in which "no" answered unsat at once, and "yes" sat without a model."""
     league = League(tmp_path, {name: text})
     league.add_solver("no"), league.add_solver("yes")
     pool = read_pool(league.pool)
     with database.transaction(league.db, write=True) as db:
-        records.add_pool(db, pool.formulas, {})
-    match = records.begin_match(league.db, instances.prepare(league.db, pool, name).draw, "evidence", 0, 9, [1, 2])
+        answers.add_pool(db, pool.formulas, {})
+    draw = instances.prepare(league.db, pool, name, negate).draw
+    match = records.begin_match(league.db, draw, "evidence", 0, 9, [1, 2])
     records.finish_match(league.db, match, [records.Entry(1, "no", "unsat", 0.1), records.Entry(2, "yes", "sat", 2)])
     assert league.outcomes() == {"no": None, "yes": None}
     return league
@@ -47,9 +51,63 @@ def test_a_certificate_rates_a_match_and_outranks_a_table(tmp_path, run):
     assert league.outcomes() == {"no": "correct", "yes": "wrong"}
     certificate.write_text("aag 2 1 0 1 1\n2\n4\n4 3 3\n")
     assert run("evidence", 1, certificate) == (0, "valid: the formula of match 1 is sat\n")
-    assert run("evidence", "--answers", league.answers_file({"t": "false"}))[0] == 0
+    status, message = run("evidence", "--answers", league.answers_file({"t": "false"}))
+    assert (status, "t.qdimacs is unsat here, but a certificate proves it sat" in message) == (2, True)
     assert league.outcomes() == {"yes": "correct", "no": "wrong"}
     assert [line.split(",")[0] for line in run("standings")[1].splitlines()] == ["solver", "yes", "no"]
+
+
+def test_evidence_for_the_pools_formula_counts_the_other_way_for_its_negation(tmp_path, run):
+    league, certificate = unrated_match(tmp_path, "t.qdimacs", TRUE_QBF, negate=True), tmp_path / "c.aag"
+    run("evidence", "--answers", league.answers_file({"t": "true"}))
+    assert league.outcomes() == {"no": "correct", "yes": "wrong"}
+    assert run("evidence", "--withdraw", "t")[0] == 0
+    assert league.outcomes() == {"no": None, "yes": None}
+    assert [(row["matches"], row["wrong"], float(row["rating"])) for row in league.standings()] == [("0", "0", 0)] * 2
+    certificate.write_text("aag 2 1 0 1 1\n2\n4\n4 3 3\n")
+    assert run("evidence", 1, certificate) == (0, "valid: the formula of match 1 is unsat\n")
+    assert league.outcomes() == {"no": "correct", "yes": "wrong"}
+    assert league.query("SELECT proved FROM formulas") == [("sat",)]
+
+
+def test_the_pools_answers_yield_to_corrections_and_to_nothing_else(tmp_path, run):
+    league = unrated_match(tmp_path, "t.qdimacs", TRUE_QBF)
+
+    def start(answer):
+        with database.transaction(league.db, write=True) as db:
+            warnings = answers.add_pool(db, read_pool(league.pool).formulas, {}, league.answers_file({"t": answer}))
+        return league.query("SELECT answer FROM matches")[0][0], len(warnings)
+
+    assert [start("true"), start("false")] == [("sat", 0), ("unsat", 0)]
+    run("evidence", "--withdraw", "t.qdimacs")
+    assert start("false") == (None, 1)
+    run("evidence", "--answers", league.answers_file({"t": "true"}))
+    assert [start("false"), start("true"), start("false")] == [("sat", 1), ("sat", 0), ("sat", 1)]
+
+
+@pytest.mark.parametrize("negate", [False, True])
+@pytest.mark.parametrize(
+    ("name", "text", "is_true"),
+    [("t.qdimacs", TRUE_QBF, True), ("f.qdimacs", FALSE_QBF, False), ("c.qcir", TRUE_QCIR, True)],
+)
+def test_a_search_rates_a_match_as_it_was_played(tmp_path, real_tool, name, text, is_true, negate):
+    real_tool("depqbf")
+    league = unrated_match(tmp_path, name, text, negate)
+    evidence.seek(league.db, 1, Budget(100))
+    assert league.outcomes()["yes"] == ("correct" if is_true != negate else "wrong")
+    assert league.query("SELECT proved FROM formulas") == [("sat" if is_true else "unsat",)]
+
+
+def test_a_search_ends_with_its_budget(tmp_path, real_tool):
+    real_tool("depqbf")
+    holes = 14
+    pigeons = [range(1 + holes * pigeon, 1 + holes * (pigeon + 1)) for pigeon in range(holes + 1)]
+    clauses = pigeons + [(-a, -b) for one, other in combinations(pigeons, 2) for a, b in zip(one, other, strict=True)]
+    text = f"p cnf {pigeons[-1][-1]} {len(clauses)}\n" + "".join(f"{' '.join(map(str, row))} 0\n" for row in clauses)
+    league = unrated_match(tmp_path, "pigeons.cnf", text)
+    with pytest.raises(UndecidedError):
+        evidence.seek(league.db, 1, Budget(0.3))
+    assert league.outcomes() == {"no": None, "yes": None}
 
 
 @pytest.mark.parametrize(("family", "winner"), [("KBKF", "no"), ("TRUEPARITY", "yes")])
@@ -111,6 +169,11 @@ def test_bad_input_is_named(tmp_path, run):
         (["add-solver", "YES"], "exists already"),
         (["replace-token", "nobody"], "no solver is named nobody"),
         (["reassign", "yes", "nobody"], "no account is named nobody"),
+        (["rename", "no", "YES"], "exists already"),
+        (["formats", "no", "qdimacs,aiger"], "'aiger' is not a format"),
+        (["add-solver", "new", "--formats", ""], "at least one format"),
+        (["recover", "nobody"], "start `league serve` first"),
+        (["evidence", "--withdraw", "other"], "names none of the league's formulas"),
         (["evidence", 1], "give MATCH and CERT"),
         (["evidence", 1, tmp_path / "junk"], "does not settle match 1"),
         (["formula", 10**30], "no match"),
@@ -136,9 +199,9 @@ def test_foreign_and_newer_databases_are_refused(tmp_path, run):
     path.unlink()
     assert len(run("add-solver", "x")[1].strip()) == 48
     db = sqlite3.connect(path)
-    db.execute("PRAGMA user_version = 2")
+    db.execute("PRAGMA user_version = 3")
     db.close()
-    assert "schema version 2" in run("standings")[1]
+    assert "schema version 3" in run("standings")[1]
 
 
 def test_without_the_extra_the_command_says_how_to_install_it():

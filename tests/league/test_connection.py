@@ -20,7 +20,7 @@ from tests.league.harness import SAT, UNSAT, League, eventually, model_of
 
 def test_answers_are_judged(tmp_path):
     league = League(tmp_path, {"a.cnf": SAT}, {"a.cnf": "unsat"})  # a mistaken label, which a model overrides
-    names = ["first", "second", "twice", "bad hash", "bad model", "no model", "early", "victim", "late"]
+    names = ["first", "second", "twice", "bad hash", "bad model", "no model", "empty", "early", "victim", "late"]
     token = {name: league.add_solver(name) for name in names}
     with league.serving(), league.client() as client, league.client() as thief:
         client.register(*token.values())
@@ -36,6 +36,7 @@ def test_answers_are_judged(tmp_path):
         client.answer(token["bad hash"], model, hashed=[0])
         client.answer(token["bad model"], [0])
         client.send("solution", solver_token=token["no model"], is_satisfiable=True)
+        client.answer(token["empty"], [])
         thief.answer(token["victim"])
         assert "not registered" in thief.complaints()[token["victim"]][0]
         assert [thief.ask(kind)["result"] for kind in ("requestkey", "requestinstance")] == ["error"] * 2
@@ -45,11 +46,12 @@ def test_answers_are_judged(tmp_path):
         complaints = client.complaints()
     outcomes = league.outcomes()
     assert list(outcomes)[:2] == ["first", "second"]
-    assert list(outcomes.values()) == ["correct"] * 2 + ["none"] * 4 + ["wrong"] * 3
+    assert list(outcomes.values()) == ["correct"] * 2 + ["none"] * 5 + ["wrong"] * 3
     assert set(list(outcomes)[-3:]) == {"twice", "bad hash", "bad model"}
-    assert set(complaints) == {token[name] for name in ("early", "twice", "bad hash", "bad model", "late")}
+    assert set(complaints) == {token[name] for name in ("early", "twice", "bad hash", "bad model", "empty", "late")}
     assert league.query("SELECT played_sha256 FROM matches") == [(hashlib.sha256(text.encode()).hexdigest(),)]
     assert league.command("formula", 1).stdout == text
+    assert len(league.query("SELECT * FROM certificates")) == 1
     assert not any(secret.encode() in league.db.read_bytes() for secret in token.values())
 
 
@@ -95,6 +97,36 @@ def test_late_clients_wait_and_old_answers_do_not_count(tmp_path):
     assert (league.outcomes(1), league.outcomes(2)) == ({"slow": "none"}, {"late": "correct", "slow": "none"})
     assert one.key != other.key
     assert len(set(league.query("SELECT seed FROM matches"))) == 2
+
+
+def test_a_solver_that_is_taken_out_before_the_start_does_not_play(tmp_path):
+    league = League(tmp_path, {"a.cnf": UNSAT}, {"a.cnf": "unsat"})
+    token = {name: league.add_solver(name) for name in ("replaced", "retired", "changed", "stays", "qbf")}
+    league.run("formats", "qbf", "qdimacs")
+    with league.serving():
+        with league.client() as client:
+            client.register(token["replaced"], token["retired"], token["changed"])
+            client.send("requestkey")
+            league.run("replace-token", "replaced")
+            league.run("retire", "retired")
+            league.run("formats", "changed", "qcir")
+            league.step()
+            with pytest.raises(ConnectionClosed, match="not played"):
+                client.receive()
+        for names, cause in (["retired"], "is retired"), (["qbf", "changed"], "no format in common"):
+            with league.client() as client:
+                for name in names:
+                    assert client.ask("registersolver", solver_token=token[name])["result"] == "ok"
+                assert cause in client.ask("requestinstance")["error"]
+        with league.client() as client:
+            client.register(token["stays"], token["retired"])
+            client.start_match()
+            client.answer(token["stays"])
+            client.answer(token["retired"])
+            assert client.ask("requeststatus")["result"] == "ok"
+            league.run("replace-token", "stays")  # that takes back no answer
+            league.finish()
+    assert league.outcomes() == {"stays": "correct"}
 
 
 def test_bad_clients_harm_nobody(tmp_path):

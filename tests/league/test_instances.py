@@ -10,7 +10,7 @@ import pytest
 from qbf_gallery import files
 from qbf_gallery.errors import InputError
 from qbf_gallery.formulas.cnf import Cnf
-from qbf_gallery.league import database, instances, messages, records
+from qbf_gallery.league import answers, database, instances, messages
 from qbf_gallery.league.pool import read_pool
 from qbf_gallery.sets import members
 from qbf_gallery.store.store import Store
@@ -20,7 +20,7 @@ from tests.league.harness import FALSE_QBF, SAT, TRUE_QBF, League
 def prepared(league, name):
     pool = read_pool(league.pool)
     with database.transaction(league.db, write=True) as db:
-        records.add_pool(db, pool.formulas, {})
+        answers.add_pool(db, pool.formulas, {})
     instance = instances.prepare(league.db, pool, name)
     return instance, lzma.decompress(instances.encrypt(instance.key, instance.payload)).decode()
 

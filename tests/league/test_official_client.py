@@ -1,17 +1,13 @@
 """Matches played by the unmodified los-client."""
 
-import contextlib
-import json
-import os
 import subprocess
 import sys
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
-from los_client.config import CLIConfig
 
 from tests.league.harness import COMMAND, FALSE_QBF, SAT, TRUE_QBF, UNSAT, League, eventually
+from tests.league.official import WAITING_FOR_MATCH, WAITING_FOR_START, running, settings_for
 
 CADICAL = """
 import sys
@@ -23,32 +19,8 @@ print("s SATISFIABLE\\nv " + " ".join(map(str, solver.get_model())) + " 0" if so
 SILENT = ["/bin/sh", "-c", "echo s UNKNOWN"]
 
 
-@contextlib.contextmanager
 def playing(league, solvers):
-    config = league.folder / "client.json"
-    entries = [
-        {"solver_path": str(program), "args": args, "token": league.add_solver(name), "output_path": None}
-        for name, (program, *args) in solvers.items()
-    ]
-    settings = {"host": league.host, "solvers": entries, "output_folder": str(league.folder), "quiet": False}
-    config.write_text(json.dumps(settings))
-    # Left to itself, the client connects to the public league.
-    assert urlsplit(str(CLIConfig.load_config(config).host)).hostname == "127.0.0.1"
-    environment = {key: value for key, value in os.environ.items() if not key.lower().endswith("_proxy")}
-    command = [Path(sys.executable).with_name("los_client"), "--config", config, "--verbose", "run"]
-    log = league.folder / "client.log"
-    with log.open("w") as file, subprocess.Popen(command, env=environment, stdout=file, stderr=file) as client:
-
-        def has_said(words, times):
-            assert client.poll() is None, log.read_text()
-            return log.read_text().count(words) >= times
-
-        try:
-            yield lambda words, times: eventually(lambda: has_said(words, times))
-            assert client.poll() is None, log.read_text()
-        finally:
-            client.terminate()
-    assert not any(entry["token"] in league.log.read_text() for entry in entries)
+    return running(league, settings_for(league, {league.add_solver(name): words for name, words in solvers.items()}))
 
 
 def assert_order_of_merit(league, matches):
@@ -62,14 +34,16 @@ def test_sat_matches(tmp_path):
     liar = ["/bin/sh", "-c", "echo s SATISFIABLE; echo v 1 0"]
     real = ["/usr/bin/env", sys.executable, "-c", CADICAL]  # the client would follow the link out of the environment
     with league.serving(clock=(2, 5)), playing(league, {"liar": liar, "silent": SILENT, "real": real}) as await_log:
-        await_log("Waiting for registration to open", 4)
+        await_log(WAITING_FOR_MATCH, 4)
         league.await_finished(3)
     assert_order_of_merit(league, 3)
     assert league.process.returncode == 0
 
 
 def test_qbf_matches(tmp_path, real_tool):
-    league = League(tmp_path, {"t.qdimacs": TRUE_QBF, "f.qdimacs": FALSE_QBF}, {"t": "true", "f": "false"})
+    """No answer is known, so the server has to find the evidence itself."""
+    draws = [("t.qdimacs", False), ("t.qdimacs", True), ("f.qdimacs", True), ("u.cnf", True)]
+    league = League(tmp_path, {"t.qdimacs": TRUE_QBF, "f.qdimacs": FALSE_QBF, "u.cnf": UNSAT}, draws=draws)
     invert = '"$0" "$1" >/dev/null; [ $? = 10 ] && echo s UNSATISFIABLE || echo s SATISFIABLE'
     solvers = {
         "liar": ["/bin/sh", "-c", invert, str(real_tool("depqbf"))],
@@ -78,13 +52,54 @@ def test_qbf_matches(tmp_path, real_tool):
     }
     first_call = subprocess.run([*solvers["real"], league.pool / "t.qdimacs"], capture_output=True, text=True)
     assert first_call.stdout == "s SATISFIABLE\n", first_call.stderr
-    with league.serving(), playing(league, solvers) as await_log:
-        for number in (1, 2, 3):
-            await_log("Waiting for match to start", number)
+    with league.serving("--evidence-time", 100), playing(league, solvers) as await_log:
+        for number in (1, 2, 3, 4):
+            await_log(WAITING_FOR_START, number)
             league.step()
-            await_log("Waiting for registration to open", number + 1)
+            await_log(WAITING_FOR_MATCH, number + 1)
             league.finish(number)
-    assert_order_of_merit(league, 3)
+        eventually(lambda: league.log.read_text().count("has a certificate") == 4)
+    assert_order_of_merit(league, 4)
+    assert league.query("SELECT negated, answer FROM matches") == [(0, "sat"), (1, "unsat"), (1, "sat"), (0, "unsat")]
+    assert not list(tmp_path.glob("*.scratch"))
+
+
+def test_a_correction_outlasts_a_restart_with_the_same_command(tmp_path):
+    league = League(tmp_path, {"u.cnf": UNSAT}, {"u": "sat"})
+    players = {"honest": ["/bin/echo", "s UNSATISFIABLE"], "silent": SILENT}
+    with league.serving(), playing(league, players) as await_log:
+        await_log(WAITING_FOR_START, 1)
+        league.step()
+        await_log(WAITING_FOR_MATCH, 2)
+        league.finish()
+    assert [row["solver"] for row in league.standings()] == ["silent", "honest"]
+    (tmp_path / "correction.csv").write_text("formula,answer\nu,unsat\n")
+    assert league.run("evidence", "--answers", tmp_path / "correction.csv")[0] == 0
+    with league.serving():
+        assert [(row["solver"], row["wrong"]) for row in league.standings()] == [("honest", "0"), ("silent", "0")]
+    assert "u.cnf is listed as sat, but that was corrected to unsat" in league.log.read_text()
+
+
+def test_a_replaced_token_stops_at_once(tmp_path):
+    league = League(tmp_path, {"u.cnf": UNSAT}, {"u": "unsat"})
+    gate = tmp_path / "gate"
+    old = league.add_solver("mine")
+    slow = ["/bin/sh", "-c", f"until [ -e {gate} ]; do sleep 0.05; done; echo s UNSATISFIABLE"]
+    with league.serving():
+        with running(league, settings_for(league, {old: ["/bin/echo", "s SATISFIABLE"]})) as thiefs_log:
+            thiefs_log(WAITING_FOR_START, 1)
+            token = league.run("replace-token", "mine")[1].strip()
+            with running(league, settings_for(league, {token: slow})) as owners_log:
+                owners_log(WAITING_FOR_START, 1)
+                league.step()
+                thiefs_log(WAITING_FOR_MATCH, 2)
+                gate.touch()
+                owners_log(WAITING_FOR_MATCH, 2)
+                league.step()
+                thiefs_log("unknown solver token", 1, exits=True)
+                thiefs_log("the token has been replaced", 1, exits=True)
+        league.await_finished()
+    assert league.outcomes() == {"mine": "correct"}
 
 
 @pytest.mark.parametrize(

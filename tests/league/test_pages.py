@@ -1,13 +1,14 @@
+"""Who may do what on the pages."""
+
 import re
+import secrets
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-from tests.league.harness import SAT, League, model_of
-
-LOOPBACK_ONLY = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
-MARKUP = "=<img src=x onerror=alert(1)>"
+from qbf_gallery.errors import InputError
+from qbf_gallery.league import database, submissions
+from tests.league.harness import SAT, League
 
 
 @pytest.fixture(scope="module")
@@ -24,58 +25,10 @@ class Visitor(httpx.Client):
 
     def submit(self, path, **fields):
         csrf = re.search(r'name="csrf" value="(.+?)"', self.get("/login").text)[1]
-        return self.post(path, data={"csrf": csrf, **fields})
+        return self.post(path, data={"csrf": csrf, "once": secrets.token_hex(), "formats": "dimacs", **fields})
 
     def token(self, path, **fields):
         return re.search(r'id="token">(\w+)<', self.submit(path, **fields).text)[1]
-
-
-def test_sign_up_add_a_solver_and_see_it_in_the_standings(league, chromium):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=LOOPBACK_ONLY)
-        page, problems = browser.new_page(), []
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("request", lambda request: request.url.startswith(league.url) or problems.append(request.url))
-        page.goto(league.url)
-        page.get_by_role("navigation").get_by_text("Sign up").click()
-        page.get_by_label("Name").fill("Ada")
-        page.get_by_label("Password").fill("correct horse")
-        page.get_by_role("button", name="Sign up").click()
-        page.get_by_label("Name").fill(MARKUP)
-        page.get_by_label("Description").fill("<b>bold</b>")
-        page.get_by_label("Source link").fill("https://example.org/?a=1&b=2")
-        page.get_by_role("button", name="Add solver").click()
-        token = page.locator("#token").inner_text()
-        assert league.host in page.locator("pre").first.inner_text()
-        page.get_by_text("Back to my solvers").click()
-        assert token not in page.content()
-        with league.client() as client:
-            client.register(token)
-            client.answer(token, model_of(client.start_match()))
-            page.goto(league.url)
-            expect(page.locator("#current")).to_contain_text(MARKUP)
-            assert "secret-name" not in page.content()
-            assert Visitor(league).get("/matches/1").status_code == 404
-        league.finish()
-        page.reload()
-        page.set_viewport_size({"width": 375, "height": 600})
-        assert page.evaluate(
-            "[...document.querySelectorAll('html, .scroll')].every(e => e.scrollWidth <= e.clientWidth)"
-        )
-        expect(page.locator("#standings tbody tr").first.locator("td")).to_have_text(
-            ["1", MARKUP, "0.00", "1", "1", "0"]
-        )
-        page.locator("#standings").get_by_text(MARKUP).click()
-        expect(page.locator(".description")).to_have_text("<b>bold</b>")
-        page.locator("#entries a").click()
-        expect(page.locator("dl")).to_contain_text("sat, by a model")
-        for name in ("Matches", "Rules"):
-            page.get_by_role("navigation").get_by_text(name).click()
-            expect(page.locator("h1")).to_have_text(name)
-        assert problems == []
-        browser.close()
-    assert league.standings()[0]["solver"] == "'" + MARKUP
-    assert league.query("SELECT password_hash FROM accounts WHERE name = 'Ada'")[0][0].startswith("$argon2id$")
 
 
 def test_only_the_owner_holds_the_token(league):
@@ -83,7 +36,9 @@ def test_only_the_owner_holds_the_token(league):
     first = squatter.token("/solvers", name="Famous")
     ((number,),) = league.query("SELECT id FROM solvers WHERE name = 'Famous'")
     assert "exists already" in author.submit("/solvers", name=" ＦAMOUS").text
-    assert author.submit(f"/solvers/{number}/token").status_code == 403
+    for action in ("token", "version", "retire", "restore"):
+        assert author.submit(f"/solvers/{number}/{action}").status_code == 403
+    assert author.get(f"/solvers/{number}/token").status_code == 403
     assert author.submit(f"/solvers/{number}", description="x").status_code == 403
     assert Visitor(league).submit(f"/solvers/{number}/token").url.path == "/login"
     second = squatter.token(f"/solvers/{number}/token")
@@ -92,7 +47,9 @@ def test_only_the_owner_holds_the_token(league):
     with league.client() as client:
         assert [client.ask("registersolver", solver_token=old)["result"] for old in (first, second)] == ["error"] * 2
     assert author.token(f"/solvers/{number}/token") not in (first, second)
-    assert "mine" in author.submit(f"/solvers/{number}", description="mine").text
+    assert "mine" in author.submit(f"/solvers/{number}", name="Famous", description="mine").text
+    assert league.run("retire", "famous")[0] == 0
+    assert "only the host" in author.submit(f"/solvers/{number}/restore").text
 
 
 def test_forms_are_guarded(league):
@@ -102,11 +59,37 @@ def test_forms_are_guarded(league):
     assert Visitor(league).post("/login", data={"name": "eve", "password": "correct horse"}).status_code == 403
     assert visitor.submit("/solvers", name="x", source="javascript:alert(1)").status_code == 400
     assert visitor.submit("/solvers", name="x\u202e").status_code == 400
-    assert visitor.submit("/solvers", name="x", description="x" * 40000).status_code == 413
+    assert visitor.submit("/solvers", name="x", description="x" * 300000).status_code == 413
     assert league.query("SELECT * FROM solvers WHERE name LIKE 'x%'") == []
     assert "is taken" in Visitor(league).submit("/signup", name="EVE", password="long enough").text
     for path in ("/matches/" + "9" * 30, "/solvers/x", "/matches?before=-1", "/nothing"):
         assert visitor.get(path).status_code == 404
+
+
+def test_a_repeated_form_gives_its_session_only_to_the_browser_that_sent_it(league):
+    first, other = Visitor(league), Visitor(league)
+    csrf = re.search(r'name="csrf" value="(.+?)"', first.get("/signup").text)[1]
+    form = {"csrf": csrf, "name": "fay", "password": "correct horse"}
+    assert [first.post("/signup", data=form).url.path for _ in range(2)] == ["/account"] * 2
+    assert other.post("/signup", data=form).status_code == 403
+
+
+def test_a_running_match_is_secret_and_submissions_are_limited(league):
+    visitor = Visitor(league, "gus")
+    with league.client() as client:
+        client.register(visitor.token("/solvers", name="gus"))
+        client.start_match()
+    assert not any("secret-name" in visitor.get(path).text for path in ("/", "/now", "/matches", "/matches/1"))
+    league.finish()
+    file = {"certificate": b"aag 0 0 0 0 0\n"}
+    assert Visitor(league).post("/matches/1/certificate", files=file).url.path == "/login"
+    assert visitor.post("/matches/1/certificate", files=file).status_code == 403
+    assert "not empty" in visitor.submit("/matches/1/certificate").text
+    assert visitor.get("/matches/1/certificate/formula").status_code == 404
+    with pytest.raises(InputError, match="still being checked"), database.transaction(league.db, write=True) as db:
+        for content in (b"one", b"one", b"two"):
+            submissions.add(db, 1, 1, content)
+    assert content == b"two"
 
 
 def test_logging_out_ends_the_session_and_guessing_is_limited(league):

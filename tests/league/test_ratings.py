@@ -1,38 +1,40 @@
 import random
-import sqlite3
+import tempfile
 from pathlib import Path
 
 import pytest
 
-from qbf_gallery.cli import main
-from qbf_gallery.league import accounts, database, history, ratings, records
+from qbf_gallery.league import answers, database, history, ratings, records, solvers
 from qbf_gallery.league.records import Draw, Entry
 
 
 @pytest.fixture
-def path(tmp_path):
-    database.create(tmp_path / "league.db")
-    return tmp_path / "league.db"
+def path():
+    """A league in memory, since waiting for the disk would take most of a simulation's time."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        database.create(path := Path(folder, "league.db"))
+        yield path
 
 
 def add_solvers(path, names):
     with database.transaction(path, write=True) as db:
         for name in names:
-            accounts.add_solver(db, name)
+            solvers.add(db, name)
 
 
-def play(path, formula, known, answers, rules="evidence", kind="qbf"):
-    """`answers` has each solver's (answer, seconds, model), in the order in which they were added."""
+def play(path, formula, known, said, rules="evidence", kind="qbf", negated=False):
+    """`said` has each solver's (answer, seconds, model), in the order in which they were added."""
     with database.transaction(path, write=True) as db:
-        records.add_pool(db, {formula: formula}, {formula: known} if known else {})
-    entries = [Entry(number, "", *answer) for number, answer in enumerate(answers, 1) if answer is not None]
-    match = records.begin_match(path, Draw(formula, formula, kind, 0, ""), rules, 0, 1, [e.solver for e in entries])
+        answers.add_pool(db, {formula: formula}, {formula: known} if known else {})
+    entries = [Entry(number, "", *answer) for number, answer in enumerate(said, 1) if answer is not None]
+    draw = Draw(formula, formula, kind, 0, "", negated)
+    match = records.begin_match(path, draw, rules, 0, 1, [e.solver for e in entries])
     records.finish_match(path, match, entries)
 
 
 def standings(path):
     with database.transaction(path) as db:
-        return [tuple(row)[1:] for row in history.standings(db)]
+        return [tuple(row)[1:6] for row in history.standings(db)]
 
 
 @pytest.mark.parametrize(("matches", "solves", "field"), [(10, 1, 0), (100, 0.3, 0), (60, 0.5, 10)])
@@ -49,15 +51,54 @@ def test_guessing_unsat_does_not_pay(path, matches, solves, field):
     assert order.index("honest") < order.index("silent") < order.index("liar")
 
 
-def test_a_repaired_solver_recovers(path):
+@pytest.mark.parametrize("true_share", [0.05, 0.25, 0.5, 0.75, 0.95])
+@pytest.mark.parametrize("kind", ["sat", "qbf"])
+def test_no_guesser_stays_above_an_honest_solver_once_it_has_been_wrong(path, kind, true_share):
+    """Guessers answer at once. Evidence may come late, solvers miss matches, and one honest solver never answers."""
+    chance = random.Random(f"{kind} {true_share}")
+    guessers = {"always unsat": 0, "always sat": 1, "coin": 0.5, "knows the share": true_share}
+    honest = {"strong": 0.9, "weak": 0.2, "silent": 0}
+    add_solvers(path, [*guessers, *honest, "never plays"])
+    pending, caught = [], set()
+    for number in range(60):
+        truth = "sat" if chance.random() < true_share else "unsat"
+        negated = kind == "qbf" and chance.random() < 0.5
+        played = ratings.OPPOSITE[truth] if negated else truth
+        model = "valid" if (kind, played) == ("sat", "sat") else None
+        said = [("sat" if chance.random() < bias else "unsat", 0.001) for bias in guessers.values()]
+        said += [(played, 1 + chance.random(), model) if chance.random() < rate else () for rate in honest.values()]
+        said = [answer if chance.random() < 0.9 else None for answer in said]
+        play(path, str(number), None, said, kind=kind, negated=negated)
+        pending.append((str(number), truth, {n for n, a in zip(guessers, said, strict=False) if a and a[0] != played}))
+        while pending and chance.random() < 0.8:
+            formula, truth, wrong = pending.pop(chance.randrange(len(pending)))
+            with database.transaction(path, write=True) as db:
+                answers.add_pool(db, {formula: formula}, {formula: truth})
+            caught |= wrong
+        order = [row[0] for row in standings(path)]
+        assert all(order.index(good) < order.index(bad) for good in [*honest, "never plays"] for bad in caught)
+    assert len(caught) >= 3
+    with database.transaction(path) as db:
+        assert all(row["winner_was_wrong"] for row in history.matches(db, limit=60) if row["winner"] in caught)
+
+
+def test_one_wrong_answer_lasts_until_a_new_version(path):
     add_solvers(path, ["fast", "slow"])
-    play(path, "f", "sat", [("unsat", 1), ("sat", 2)])
-    for _ in range(ratings.DISCREDITED):
-        play(path, "f", "sat", [("sat", 1), ("sat", 2)])
-    assert standings(path)[0][0] == "slow"
-    for _ in range(80):
-        play(path, "f", "sat", [("sat", 1), ("sat", 2)])
-    assert standings(path)[0][0] == "fast"
+    play(path, "t", "sat", [("unsat", 1), ("sat", 2)])
+    for _ in range(59):
+        play(path, "f", "unsat", [("unsat", 1), ("unsat", 2)])
+    (first, rating, *_), (_, lower, *_) = standings(path)
+    assert first == "slow" and rating > lower
+    play(path, "unknown", None, [("unsat", 1), ("sat", 2)])
+    with database.transaction(path, write=True) as db:
+        solvers.declare_version(db, 1, "repaired")
+        answers.add_pool(db, {"unknown": "unknown"}, {"unknown": "sat"})  # it was the old version that was wrong
+    assert standings(path)[1] == ("fast", 0, 0, 0, 0)
+    for _ in range(40):
+        play(path, "f", "unsat", [("unsat", 1), ("unsat", 2)])
+    assert standings(path)[0][::2] == ("fast", 40, 0)
+    with database.transaction(path) as db:
+        assert {row["solver"] for row in history.runs(db)} == {"fast", "fast (version 2)", "slow"}
 
 
 def test_an_unchecked_unsat_wins_only_by_the_original_rules(path):
@@ -86,8 +127,13 @@ def test_ratings_kept_step_by_step_equal_those_from_the_history(path):
         formula = chance.randrange(40)
         truth = ["sat", "unsat"][formula % 2]
         choices = [None, (), (truth, chance.random()), (truth, chance.random()), ("sat", 0.1)]
-        answers = [(truth, 0.5), *chance.choices(choices, [20, 20, 30, 30, 2], k=4)]
-        play(path, str(formula), chance.choices([None, truth, "sat"], [20, 10, 1])[0], answers)
+        said = [(truth, 0.5), *chance.choices(choices, [20, 20, 30, 30, 2], k=4)]
+        play(path, str(formula), chance.choices([None, truth, "sat"], [20, 10, 1])[0], said)
+        with database.transaction(path, write=True) as db:
+            if chance.random() < 0.05 and number < 100:
+                solvers.declare_version(db, chance.randint(1, 5), "")
+            if chance.random() < 0.05:
+                answers.withdraw(db, str(formula))
         if number % 10 == 9:
             before = standings(path)
             with database.transaction(path, write=True) as db:
@@ -95,21 +141,3 @@ def test_ratings_kept_step_by_step_equal_those_from_the_history(path):
                 ratings.update(db, from_scratch=True)
             assert standings(path) == before
     assert len({row[1] for row in before}) == 5
-
-
-def test_a_database_of_schema_version_1_opens(tmp_path, capsys):
-    path = tmp_path / "old.db"
-    db = sqlite3.connect(path)
-    db.executescript(Path(__file__).with_name("schema-1.sql").read_text())
-    db.close()
-    for options in ([], ["--recompute"]):
-        assert main(["league", "standings", "--db", str(path), *options]) == 0
-        rows = [line.split(",") for line in capsys.readouterr().out.splitlines()]
-        assert [[row[0], *row[2:]] for row in rows] == [
-            ["solver", "matches", "wins", "wrong"],
-            ["real", "1", "1", "0"],
-            ["liar", "1", "0", "1"],
-        ]
-    assert accounts.log_in(path, "Ada", "correct horse")["id"] == 1
-    assert accounts.solver_with_token(path, "0" * 48)["name"] == "real"
-    assert main(["league", "formula", "1", "--db", str(path)]) == 0

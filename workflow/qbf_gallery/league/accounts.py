@@ -1,54 +1,44 @@
-"""Accounts, their solvers, and the solvers' tokens. Passwords and tokens are stored only as hashes."""
+"""Accounts, their passwords and their sessions. Passwords and recovery links are stored only as hashes."""
 
-import hashlib
-import re
-import secrets
 import threading
-import unicodedata
+import time
 from pathlib import Path
 from sqlite3 import Connection, Row
 
 import argon2
 
 from qbf_gallery.errors import InputError
+from qbf_gallery.league import names
 from qbf_gallery.league.database import transaction
 
-NAME_LENGTH = 60
 PASSWORD_LENGTHS = range(8, 257)
-TEXT_LENGTH = 1000
-SOLVERS_PER_ACCOUNT = 20
+RECOVERY_HOURS = 48
+DEAD_LINK = "This link has been used or has expired. Ask the host for a new one."
 
 _passwords = argon2.PasswordHasher(parallelism=1)
 _hashing = threading.Lock()  # one at a time: each takes a core and 64 MiB
 
 
 def sign_up(path: Path, name: str, password: str) -> Row:
-    name = _checked_name(name)
-    if len(password) not in PASSWORD_LENGTHS:
-        raise InputError(f"A password has {PASSWORD_LENGTHS[0]} to {PASSWORD_LENGTHS[-1]} characters.")
-    with _hashing:
-        password_hash = _passwords.hash(password)
+    name, password_hash = names.checked(name), _password_hash(password)
     with transaction(path, write=True) as db:
-        if _named(db, "accounts", name):
+        if names.look_up(db, "accounts", name):
             raise InputError(f"The name {name} is taken.")
         return db.execute(
             "INSERT INTO accounts (name, folded_name, password_hash) VALUES (?, ?, ?) RETURNING *",
-            (name, folded(name), password_hash),
+            (name, names.folded(name), password_hash),
         ).fetchone()
 
 
 def log_in(path: Path, name: str, password: str) -> Row:
     with transaction(path) as db:
-        account = _named(db, "accounts", name)
-    try:
-        with _hashing:
-            if account is None:
+        account = names.look_up(db, "accounts", name)
+    if account is None or not _has_password(account, password):
+        if account is None:
+            with _hashing:
                 _passwords.hash(password)  # takes as long as a wrong password does
-            elif _passwords.verify(account["password_hash"], password):
-                return account
-    except argon2.exceptions.VerificationError:
-        pass
-    raise InputError("The name or the password is wrong.")
+        raise InputError("The name or the password is wrong.")
+    return account
 
 
 def log_out(db: Connection, account: int) -> None:
@@ -56,79 +46,71 @@ def log_out(db: Connection, account: int) -> None:
 
 
 def logged_in(db: Connection, account: int, logouts: int) -> Row | None:
-    return db.execute("SELECT id, name FROM accounts WHERE id = ? AND logouts = ?", (account, logouts)).fetchone()
+    return db.execute("SELECT * FROM accounts WHERE id = ? AND logouts = ?", (account, logouts)).fetchone()
 
 
-def add_solver(db: Connection, name: str, description: str = "", source: str = "", account: int | None = None) -> str:
-    """Add a solver and return its token."""
-    name = _checked_name(name)
-    if _named(db, "solvers", name):
-        raise InputError(f"A solver named {name} exists already.")
-    if len(solvers_of(db, account)) >= SOLVERS_PER_ACCOUNT:
-        raise InputError(f"An account has at most {SOLVERS_PER_ACCOUNT} solvers.")
-    (solver,) = db.execute(
-        "INSERT INTO solvers (name, folded_name, account, description, source) VALUES (?, ?, ?, '', '') RETURNING id",
-        (name, folded(name), account),
-    ).fetchone()
-    describe(db, solver, description, source)
-    return replace_token(db, solver)
-
-
-def describe(db: Connection, solver: int, description: str, source: str) -> None:
-    description, source = description.strip(), source.strip()
-    if max(len(description), len(source)) > TEXT_LENGTH:
-        raise InputError(f"A description or a link has at most {TEXT_LENGTH:,} characters.")
-    if source and not re.fullmatch(r"https?://[^\s/]\S*", source, re.IGNORECASE):
-        raise InputError("The source link must start with https:// or http:// and have no spaces.")
-    db.execute("UPDATE solvers SET description = ?, source = ? WHERE id = ?", (description, source, solver))
-
-
-def replace_token(db: Connection, solver: int) -> str:
-    token = secrets.token_hex(24)  # never starts with "-", which a command line would take for an option
-    db.execute("UPDATE solvers SET token_hash = ? WHERE id = ?", (_token_hash(token), solver))
-    return token
-
-
-def reassign(db: Connection, solver_name: str, account_name: str) -> None:
-    """Give a solver to another account. Its token stops working, and the new owner makes one."""
-    account = _named(db, "accounts", account_name)
+def named(db: Connection, name: str) -> Row:
+    account = names.look_up(db, "accounts", name)
     if account is None:
-        raise InputError(f"no account is named {account_name}; its owner must sign up first")
-    solver = solver_named(db, solver_name)
-    db.execute("UPDATE solvers SET account = ?, token_hash = NULL WHERE id = ?", (account["id"], solver))
+        raise InputError(f"no account is named {name}; its owner must sign up first")
+    return account
 
 
-def solver_named(db: Connection, name: str) -> int:
-    solver = _named(db, "solvers", name)
-    if solver is None:
-        raise InputError(f"no solver is named {name}")
-    return solver["id"]
+def change_password(path: Path, account: Row, current: str, new: str) -> Row:
+    if not _has_password(account, current):
+        raise InputError("The current password is wrong.")
+    password_hash = _password_hash(new)
+    with transaction(path, write=True) as db:
+        if not logged_in(db, account["id"], account["logouts"]):  # the account was recovered meanwhile
+            raise InputError("Your session has ended. Log in again.")
+        return _set_password(db, account["id"], password_hash)
 
 
-def solvers_of(db: Connection, account: int | None) -> list[Row]:
-    return db.execute("SELECT * FROM solvers WHERE account = ? ORDER BY folded_name", (account,)).fetchall()
+def start_recovery(db: Connection, name: str) -> str:
+    """The secret of a recovery link, which takes the place of any earlier one."""
+    secret = names.new_secret()
+    db.execute(
+        "UPDATE accounts SET recovery_hash = ?, recovery_expires = ? WHERE id = ?",
+        (names.secret_hash(secret), time.time() + RECOVERY_HOURS * 3600, named(db, name)["id"]),
+    )
+    return secret
 
 
-def solver_with_token(path: Path, token: str) -> Row | None:
-    with transaction(path) as db:
-        return db.execute("SELECT id, name FROM solvers WHERE token_hash = ?", (_token_hash(token),)).fetchone()
+def to_recover(db: Connection, secret: str) -> Row | None:
+    return db.execute(
+        "SELECT * FROM accounts WHERE recovery_hash = ? AND recovery_expires > ?",
+        (names.secret_hash(secret), time.time()),
+    ).fetchone()
 
 
-def folded(name: str) -> str:
-    """Names that differ only in case, spacing or the form of their letters are one name."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+def recover(path: Path, secret: str, password: str) -> Row:
+    password_hash = _password_hash(password)
+    with transaction(path, write=True) as db:
+        account = to_recover(db, secret)
+        if account is None:
+            raise InputError(DEAD_LINK)
+        return _set_password(db, account["id"], password_hash)
 
 
-def _token_hash(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()  # a token is 192 random bits, so a slow hash adds nothing
+def _set_password(db: Connection, account: int, password_hash: str) -> Row:
+    """This also ends the account's sessions and its recovery link."""
+    return db.execute(
+        """UPDATE accounts SET password_hash = ?, logouts = logouts + 1, recovery_hash = NULL, recovery_expires = NULL
+           WHERE id = ? RETURNING *""",
+        (password_hash, account),
+    ).fetchone()
 
 
-def _named(db: Connection, table: str, name: str) -> Row | None:
-    return db.execute(f"SELECT * FROM {table} WHERE folded_name = ?", (folded(name),)).fetchone()
+def _password_hash(password: str) -> str:
+    if len(password) not in PASSWORD_LENGTHS:
+        raise InputError(f"A password has {PASSWORD_LENGTHS[0]} to {PASSWORD_LENGTHS[-1]} characters.")
+    with _hashing:
+        return _passwords.hash(password)
 
 
-def _checked_name(name: str) -> str:
-    name = " ".join(name.split())
-    if not (0 < len(name) <= NAME_LENGTH and name.isprintable()):
-        raise InputError(f"A name has 1 to {NAME_LENGTH} printable characters.")
-    return name
+def _has_password(account: Row, password: str) -> bool:
+    try:
+        with _hashing:
+            return _passwords.verify(account["password_hash"], password)
+    except argon2.exceptions.VerificationError:
+        return False

@@ -8,16 +8,17 @@ import asyncio
 import time
 from collections import Counter, deque
 from dataclasses import dataclass, field
+from sqlite3 import Row
 
 from starlette.websockets import WebSocket
 
-from qbf_gallery.league import accounts, instances, messages, sockets
+from qbf_gallery.league import instances, messages, sockets, solvers
 from qbf_gallery.league.records import Entry
-from qbf_gallery.league.referee import Match, Referee
+from qbf_gallery.league.referee import CANCELLED, Match, Referee
 from qbf_gallery.league.workers import FAILURES
 
 CONNECTIONS_PER_ADDRESS = 1000
-DOWNLOADS_PER_MATCH = 5  # for each solver
+DOWNLOADS_PER_MATCH = 5  # for each token
 COMPLAINTS = 100
 _FRAMES_PER_SOLVER = 30
 
@@ -52,6 +53,15 @@ class _Part:
     models_taken: int = 0
     long_messages: int = 0
 
+    def take_seat(self, token: str, solver: Row) -> None:
+        if token not in self.seats:
+            self.seats[token] = self.match.entries.setdefault(solver["id"], Entry(solver["id"], solver["name"]))
+            self.match.tokens[token] += 1
+
+    def give_up_seats(self) -> None:
+        self.match.tokens.subtract(list(self.seats))
+        self.seats.clear()
+
 
 class _Connection:
     def __init__(self, referee: Referee, websocket: WebSocket) -> None:
@@ -59,6 +69,8 @@ class _Connection:
         self.socket: sockets.Socket = websocket.scope["socket"]
         self.part: _Part | None = None
         self.complaints: deque[tuple[str, str]] = deque(maxlen=COMPLAINTS)
+        # The solvers that the client has registered since it last asked for a match, by token.
+        self.registered: dict[str, Row] = {}
 
     async def converse(self) -> None:
         self.socket.send_text(messages.WELCOME)
@@ -89,6 +101,7 @@ class _Connection:
                 state, remaining = self.referee.status()
                 self._reply({"state": state, "remaining": remaining})
             case messages.Request(message_type="nextmatch"):
+                self.registered.clear()
                 await self._registration()
                 self._reply()
             case messages.Request(message_type="requesterrors"):
@@ -116,21 +129,70 @@ class _Connection:
         return None
 
     async def _register(self, token: str) -> None:
-        solver = await asyncio.to_thread(accounts.solver_with_token, self.referee.db, token)
+        solver = self._solver(token)
         if solver is None:
             return self._refuse("unknown solver token")
+        self.registered[token] = solver
+        self.socket.frames_allowed = sockets.FRAMES + _FRAMES_PER_SOLVER * len(self.registered)
+        if solver["retired_by"]:
+            self.complaints.append((token, "the solver is retired, so it did not play"))
         if self.part and self.part.match.state == "running" and not self.part.fetched:
             # Holding this reply would keep the client's other solvers from the match that they are in.
             self.complaints.append((token, "registered too late for the last match"))
+            if self.part.match.instance.format not in solvers.formats_of(solver) and not self.part.model_hashes:
+                self.part.give_up_seats()
             return self._reply()
-        if (match := await self._registration()) is None:
-            return None
+        if match := await self._registration():
+            self._take_seats(match)
+        return self._reply()
+
+    def _solver(self, token: str) -> Row | None:
+        """Looked up at each use, so that a token stops as soon as it is replaced, by whichever process."""
+        return solvers.with_token(self.referee.reader, token)
+
+    def _common_formats(self) -> set[str]:
+        """The client gives the formula to all its solvers, and exits if one of them cannot read it."""
+        return set(solvers.FORMATS).intersection(*map(solvers.formats_of, self.registered.values()))
+
+    def _take_seats(self, match: Match) -> None:
         if self.part is None or self.part.match is not match:
             self.part = _Part(match)
-        self.part.seats[token] = match.entries.setdefault(solver["id"], Entry(solver["id"], solver["name"]))
-        self.socket.frames_allowed = sockets.FRAMES + _FRAMES_PER_SOLVER * len(self.part.seats)
-        self.socket.allow_size(messages.SMALL_MESSAGE + 12 * match.instance.variables)
-        return self._reply()
+        if match.instance.format not in self._common_formats():
+            match.offered = True
+            return self.part.give_up_seats()
+        for token, solver in self.registered.items():
+            if not solver["retired_by"]:
+                self.part.take_seat(token, solver)
+        return self.socket.allow_size(messages.SMALL_MESSAGE + 12 * match.instance.variables)
+
+    async def _playable_part(self) -> _Part | None:
+        """Wait for a match that the client's solvers can read. None if there will be none, which the client is told."""
+        while self.socket.is_open:
+            if self.part and self.part.seats:
+                return self.part
+            if obstacle := self._obstacle():
+                self._refuse(obstacle)
+                return None
+            if self.part and self.part.match is self.referee.match:
+                await self._wait(self.referee.registration_opens)
+            match = await self._registration()
+            for token in self.registered:  # their owners may have changed them meanwhile
+                if (solver := self._solver(token)) is None:
+                    self._refuse("unknown solver token")
+                    return None
+                self.registered[token] = solver
+            if match:
+                self._take_seats(match)
+        return None
+
+    def _obstacle(self) -> str:
+        if not self.registered:
+            return "register a solver first"
+        if all(solver["retired_by"] for solver in self.registered.values()):
+            return "every solver of this client is retired; restore one on the league's pages"
+        if not self._common_formats():
+            return "this client's solvers have no format in common; give each a client and a folder of its own"
+        return ""
 
     def _send_complaints(self) -> None:
         errors: dict[str, list[str]] = {}
@@ -140,21 +202,24 @@ class _Connection:
         self._reply({"errors": errors})
 
     async def _send_instance(self) -> None:
-        if self.part is None:
-            return self._refuse("register a solver first")
-        match, self.part.fetched = self.part.match, True
-        solver = min((entry.solver for entry in self.part.seats.values()), key=match.downloads.__getitem__)
-        match.downloads[solver] += 1
-        if match.downloads[solver] > DOWNLOADS_PER_MATCH:
+        if (part := await self._playable_part()) is None:
+            return None
+        match = part.match
+        part.fetched = match.offered = True
+        token = min(part.seats, key=match.downloads.__getitem__)
+        match.downloads[token] += 1
+        if match.downloads[token] > DOWNLOADS_PER_MATCH:
             # After an error reply, a client on a shaky line would exit. This way it is back for the next match.
             return self.socket.drop(f"a solver may fetch an instance {DOWNLOADS_PER_MATCH} times")
         self._reply({"size": len(match.instance.payload)})
         return await self.socket.send_binary(match.instance.payload)
 
     async def _send_key(self) -> None:
-        if self.part is None:
+        if self.part is None or not self.part.seats:
             self._refuse("register a solver first")
-        elif (match := self.part.match).key_released.done():
+        elif (match := self.part.match).state == "cancelled":
+            self.socket.drop(CANCELLED)
+        elif match.key_released.done():
             self.socket.send_text(match.key_message)
         else:
             match.awaiting_key.add(self.socket)
@@ -167,6 +232,8 @@ class _Connection:
             problem = "this connection has not registered that solver"
         elif not part.match.is_on(arrival):
             problem = "the match was not running"
+        elif self._solver(token) is None:
+            problem = "the token has been replaced"
         elif (entry := part.seats[token]).answer:
             problem = "the solver had answered already"
         else:
@@ -181,7 +248,8 @@ class _Connection:
         part = self.part
         if part and part.models_taken < len(part.model_hashes) and part.match.is_on(arrival):
             part.models_taken += 1
-            part.match.checks.append(asyncio.create_task(self._check_model(part, text, dict(part.model_hashes))))
+            hashes = {token: digest for token, digest in part.model_hashes.items() if self._solver(token)}
+            part.match.checks.append(asyncio.create_task(self._check_model(part, text, hashes)))
 
     async def _check_model(self, part: _Part, text: str, hashes: dict[str, str | None]) -> None:
         referee, draw = self.referee, part.match.instance.draw
@@ -192,7 +260,11 @@ class _Connection:
             return
         if token is None:
             self.complaints.extend((token, f"a message was ignored: {fault}") for token in hashes)
+        elif fault == instances.NO_MODEL:
+            self.complaints.append((token, f'"sat" counts only with a model, and {fault}'))
         elif (entry := part.seats[token]).model is None:
             entry.model = "invalid" if fault else "valid"
             if fault:
                 self.complaints.append((token, f"the model was rejected: {fault}"))
+            elif not part.match.model_message:
+                part.match.model_message = text

@@ -12,17 +12,20 @@ import numpy as np
 import zstandard
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from qbf_gallery.errors import InputError
+from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.formulas import reading, writing
 from qbf_gallery.formulas.circuit import Circuit
 from qbf_gallery.formulas.cnf import Cnf
+from qbf_gallery.formulas.negation import can_negate, negation
 from qbf_gallery.formulas.scramble import scramble
 from qbf_gallery.league import messages
 from qbf_gallery.league.database import transaction
 from qbf_gallery.league.pool import Pool
-from qbf_gallery.league.records import Draw
+from qbf_gallery.league.records import Draw, Form
 
 PAYLOAD_BYTES = 32 * 2**20  # the most that the official client accepts
+# The client sends an empty list for a solver that printed no model. That is no claim, and so no wrong answer.
+NO_MODEL = "the solver printed none"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,22 +34,31 @@ class Instance:
     variables: int
     key: bytes
     payload: bytes
+    format: str = "dimacs"  # one of solvers.FORMATS
 
 
-def prepare(path: Path, pool: Pool, name: str) -> Instance:
+def prepare(path: Path, pool: Pool, name: str, negate: bool = False) -> Instance:
+    """`negate` has no effect on a SAT formula or a DQBF, whose negation is not of the same kind."""
     original = reading.parse(pool.content(name), name)
     kind = "qbf" if _is_quantified(original) or re.search(r"\.d?qdimacs\b", name.lower()) else "sat"
+    negated = negate and kind == "qbf" and can_negate(original.formula)
     seed, key = secrets.randbits(63), secrets.token_bytes(32)
-    formula = scramble(original.formula, seed)
+    formula = _disguised(original.formula, seed, negated)
     text = text_of(formula, kind)
     payload = encrypt(key, lzma.compress(text, preset=2))
     if len(payload) > PAYLOAD_BYTES:
+        if negated:
+            return prepare(path, pool, name)
         raise InputError(f"compressed, it takes {len(payload):,} bytes, and the client accepts {PAYLOAD_BYTES:,}")
     stored = zstandard.compress(original.source)
     with transaction(path, write=True) as db:
         db.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (pool.formulas[name], stored))
-    draw = Draw(name, pool.formulas[name], kind, seed, hashlib.sha256(text).hexdigest())
-    return Instance(draw, formula.variables, key, payload)
+    draw = Draw(name, pool.formulas[name], kind, seed, hashlib.sha256(text).hexdigest(), negated)
+    return Instance(draw, formula.variables, key, payload, "dimacs" if kind == "sat" else original.format)
+
+
+def _disguised(formula: Cnf | Circuit, seed: int, negated: bool) -> Cnf | Circuit:
+    return scramble(negation(formula) if negated else formula, seed)
 
 
 def _is_quantified(file: reading.Reading) -> bool:
@@ -62,15 +74,26 @@ def text_of(formula: Cnf | Circuit, kind: str) -> bytes:
     return writing.to_bytes(dataclasses.replace(formula, blocks=()) if kind == "sat" else formula)
 
 
-def original_formula(path: Path, draw: Draw) -> Cnf | Circuit:
+def text_in_form(path: Path, draw: Draw, form: Form) -> bytes:
+    if form == "pool":
+        return _pool_text(path, draw)
+    if form == "unnegated":
+        return text_of(played_formula(path, dataclasses.replace(draw, negated=False)), draw.kind)
+    text = text_of(played_formula(path, draw), draw.kind)
+    if hashlib.sha256(text).hexdigest() != draw.played_sha256:
+        raise GalleryError("the match was scrambled by another release, which alone can write its formula again")
+    return text
+
+
+def _pool_text(path: Path, draw: Draw) -> bytes:
     with transaction(path) as db:
         (stored,) = db.execute("SELECT content FROM texts WHERE formula = ?", (draw.formula,)).fetchone()
-    return reading.parse(zstandard.decompress(stored), draw.name).formula
+    return zstandard.decompress(stored)
 
 
 @functools.lru_cache(maxsize=1)
 def played_formula(path: Path, draw: Draw) -> Cnf | Circuit:
-    return scramble(original_formula(path, draw), draw.seed)
+    return _disguised(reading.parse(_pool_text(path, draw), draw.name).formula, draw.seed, draw.negated)
 
 
 def warm_up() -> None:
@@ -87,7 +110,8 @@ def check_model(path: Path, draw: Draw, text: str, hashes: dict[str, str | None]
         return token, "it does not match its hash"
     formula = played_formula(path, draw)
     assert isinstance(formula, Cnf)
-    return token, model_fault(formula, message.assignment)
+    fault = model_fault(formula, message.assignment)
+    return token, NO_MODEL if fault and not message.assignment else fault
 
 
 def model_fault(formula: Cnf, model: list[int]) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from qbf_gallery import files
 from qbf_gallery.errors import InputError
 
-EXTENSIONS = (".cnf", ".dimacs", ".qdimacs", ".dqdimacs", ".qcir")
+EXTENSIONS = {".cnf": "dimacs", ".dimacs": "dimacs", ".qdimacs": "qdimacs", ".dqdimacs": "dqdimacs", ".qcir": "qcir"}
 
 
 @dataclass
@@ -26,6 +26,11 @@ class Pool:
         if hashlib.sha256(content).hexdigest() != self.formulas[name]:
             raise InputError("it has changed since the server started")
         return content
+
+    def likely_formats(self) -> list[str]:
+        """The formats that the names of the formulas suggest."""
+        suffixes = {suffix.lower() for name in list(self.formulas) for suffix in Path(name).suffixes[-2:]}
+        return sorted({format for extension, format in EXTENSIONS.items() if extension in suffixes})
 
 
 def read_pool(folder: Path) -> Pool:

@@ -5,9 +5,7 @@ from sqlite3 import Connection, Row
 
 from openskill.models import PlackettLuce
 
-# A solver that always says "unsat" at once wins most matches on a mostly false pool, and one last place for each
-# wrong answer does not outweigh that. So a wrong answer also discredits this many of its matches on either side.
-DISCREDITED = 20
+OPPOSITE = {"sat": "unsat", "unsat": "sat"}
 
 _ORDER = {"correct": 0, "none": 1, "wrong": 2}
 _model = PlackettLuce()
@@ -15,41 +13,49 @@ _model = PlackettLuce()
 
 def update(db: Connection, from_scratch: bool = False) -> None:
     """Bring everything that is derived up to date, replaying the ratings from the first match that changed."""
-    changed = _judge_matches(db, from_scratch) + _demote(db)
-    if changed:
-        _replay(db, min(changed))
-        db.execute(
-            """UPDATE solvers SET (matches, wins, wrong) = (
-                   SELECT count(outcome), count(*) FILTER (WHERE place = 1 AND outcome = 'correct'),
-                          count(*) FILTER (WHERE outcome = 'wrong')
-                   FROM entries WHERE solver = solvers.id),
-               rating = coalesce((SELECT rating FROM entries WHERE solver = solvers.id AND outcome IS NOT NULL
-                                  ORDER BY match DESC LIMIT 1), 0)"""
-        )
+    changed = _judge_matches(db, from_scratch)
+    if not changed:
+        return
+    _count_results(db)
+    _replay(db, min(changed + _demote(db)))
+    db.execute(
+        """UPDATE versions SET rating = coalesce(
+               (SELECT rating FROM entries WHERE solver = versions.solver AND version = versions.version
+                AND outcome IS NOT NULL ORDER BY match DESC LIMIT 1), 0)"""
+    )
 
 
 def _judge_matches(db: Connection, from_scratch: bool) -> list[int]:
+    """Give each finished match its answer and its places, and return the matches whose places have changed."""
     changed = []
     for match in db.execute(
-        """SELECT id, rules, answer, evidence, known, proved, proof, kind,
+        """SELECT id, rules, answer, evidence, known, proved, proof, kind, negated,
               rules = 'original' AND EXISTS (SELECT 1 FROM entries WHERE match = id AND model = 'valid') AS modelled
            FROM matches JOIN formulas ON formula = sha256 WHERE state = 'finished'"""
     ).fetchall():
         answer, evidence = _truth(match)
         if from_scratch or (answer, evidence) != (match["answer"], match["evidence"]):
             db.execute("UPDATE matches SET answer = ?, evidence = ? WHERE id = ?", (answer, evidence, match["id"]))
-        if answer and (from_scratch or answer != match["answer"]):
-            _place(db, match, answer)
+        if from_scratch or answer != match["answer"]:
+            if answer:
+                _place(db, match, answer)
+            else:
+                _unrate(db, match)
             changed.append(match["id"])
     return changed
 
 
 def _truth(match: Row) -> tuple[str | None, str | None]:
+    """The answer of the formula as it was played, and what that rests on."""
     if match["rules"] == "original":
         return ("sat", "model") if match["modelled"] else ("unsat", "no model")
     if match["proved"]:
-        return match["proved"], match["proof"]
-    return match["known"], match["known"] and "known answer"
+        answer, evidence = match["proved"], match["proof"]
+    elif match["known"]:
+        answer, evidence = match["known"], "known answer"
+    else:
+        return None, None
+    return OPPOSITE[answer] if match["negated"] else answer, evidence
 
 
 def _outcome(entry: Row, kind: str, truth: str) -> str:
@@ -70,15 +76,35 @@ def _place(db: Connection, match: Row, truth: str) -> None:
     )
 
 
+def _unrate(db: Connection, match: Row) -> None:
+    db.execute(
+        """UPDATE entries SET outcome = NULL, place = NULL, demoted = NULL, mu = NULL, sigma = NULL, rating = NULL
+           WHERE match = ?""",
+        (match["id"],),
+    )
+
+
+def _count_results(db: Connection) -> None:
+    db.execute(
+        """UPDATE versions SET (matches, wins, wrong, discredited) = (
+               SELECT count(outcome), count(*) FILTER (WHERE place = 1 AND outcome = 'correct'),
+                      count(*) FILTER (WHERE outcome = 'wrong'),
+                      count(*) FILTER (
+                          WHERE outcome = 'wrong' AND (SELECT rules FROM matches WHERE id = match) = 'evidence') > 0
+               FROM entries WHERE solver = versions.solver AND version = versions.version)"""
+    )
+
+
 def _demote(db: Connection) -> list[int]:
-    """Mark the entries that lie near a wrong answer of their solver, and return the matches where that is news."""
+    """Mark all entries of discredited versions, and return the matches where that is news.
+
+    A solver that says "unsat" at once wins most matches on a mostly false pool, and one last place for each wrong
+    answer does not outweigh that. So it is rated last in all its matches, and its wins cost the others nothing.
+    """
     changed = db.execute(
-        f"""SELECT now, match, solver FROM (
-                SELECT match, solver, demoted, rules = 'evidence' AND sum(outcome = 'wrong') OVER nearby > 0 AS now
-                FROM entries JOIN matches ON match = id WHERE outcome IS NOT NULL
-                WINDOW nearby AS (PARTITION BY solver ORDER BY match
-                                  ROWS BETWEEN {DISCREDITED} PRECEDING AND {DISCREDITED} FOLLOWING))
-            WHERE demoted IS NOT now"""
+        """SELECT discredited AND rules = 'evidence' AS now, match, solver
+           FROM entries JOIN matches ON match = id JOIN versions USING (solver, version)
+           WHERE outcome IS NOT NULL AND demoted IS NOT now"""
     ).fetchall()
     db.executemany("UPDATE entries SET demoted = ? WHERE match = ? AND solver = ?", changed)
     return [entry["match"] for entry in changed]
@@ -86,21 +112,25 @@ def _demote(db: Connection) -> list[int]:
 
 def _replay(db: Connection, first: int) -> None:
     ratings = {
-        row["solver"]: _model.rating(row["mu"], row["sigma"])
+        (row["solver"], row["version"]): _model.rating(row["mu"], row["sigma"])
         for row in db.execute(
-            "SELECT solver, max(match), mu, sigma FROM entries WHERE match < ? AND outcome IS NOT NULL GROUP BY solver",
+            """SELECT solver, version, max(match), mu, sigma FROM entries WHERE match < ? AND outcome IS NOT NULL
+               GROUP BY solver, version""",
             (first,),
         )
     }
     entries = db.execute(
-        "SELECT match, solver FROM entries WHERE match >= ? AND outcome IS NOT NULL ORDER BY match, demoted, place",
+        """SELECT match, solver, version FROM entries WHERE match >= ? AND outcome IS NOT NULL
+           ORDER BY match, demoted, place""",
         (first,),
     ).fetchall()
     for match, group in itertools.groupby(entries, lambda entry: entry["match"]):
-        solvers = [entry["solver"] for entry in group]
-        teams = [[ratings.get(solver) or _model.rating()] for solver in solvers]
-        for solver, (rating,) in zip(solvers, _model.rate(teams) if len(teams) > 1 else teams, strict=True):
-            ratings[solver] = rating
+        players = [(entry["solver"], entry["version"]) for entry in group]
+        teams = [[ratings.get(player) or _model.rating()] for player in players]
+        if len(teams) > 1:
+            teams = _model.rate(teams)
+        for (solver, version), (rating,) in zip(players, teams, strict=True):
+            ratings[solver, version] = rating
             db.execute(
                 "UPDATE entries SET mu = ?, sigma = ?, rating = ? WHERE match = ? AND solver = ?",
                 (rating.mu, rating.sigma, rating.ordinal(), match, solver),

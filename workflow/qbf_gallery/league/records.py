@@ -1,15 +1,20 @@
 """Writing down matches and evidence. Each function leaves the ratings up to date."""
 
 import random
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
+from typing import Literal
 
-from qbf_gallery.errors import InputError
+import zstandard
+
+from qbf_gallery.errors import GalleryError
 from qbf_gallery.league import ratings
 from qbf_gallery.league.database import transaction
-from qbf_gallery.sets.answers import match_answers, read_answers
+
+# The formula of a match as it was played, as it would have been played without its negation, or as it is in the pool.
+Form = Literal["played", "unnegated", "pool"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,25 @@ class Draw:
     kind: str  # "sat" if an answer "sat" needs a model, otherwise "qbf"
     seed: int
     played_sha256: str
+    negated: bool = False
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """Evidence that has been checked: a certificate, or a model as a SAT solver prints it."""
+
+    content: bytes
+    proof: Literal["model", "certificate"]
+    form: Form
+    answer: str  # of that form of the formula
+
+    @property
+    def suffix(self) -> str:
+        if self.proof == "model":
+            return "txt"
+        if self.content.startswith(b"PK"):
+            return "zip"
+        return "aig" if self.content.startswith(b"aig ") else "aag"
 
 
 @dataclass
@@ -38,12 +62,14 @@ def begin_match(path: Path, draw: Draw, rules: str, started: float, seconds: flo
     rules = rules if draw.kind == "sat" else "evidence"  # without models, the original rules make every QBF false
     with transaction(path, write=True) as db:
         (match,) = db.execute(
-            """INSERT INTO matches (state, started, seconds, rules, kind, formula, name, seed, played_sha256)
-               VALUES ('running', ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
-            (started, seconds, rules, draw.kind, draw.formula, draw.name, draw.seed, draw.played_sha256),
+            """INSERT INTO matches (state, started, seconds, rules, kind, formula, name, seed, played_sha256, negated)
+               VALUES ('running', ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
+            (started, seconds, rules, draw.kind, draw.formula, draw.name, draw.seed, draw.played_sha256, draw.negated),
         ).fetchone()
-        lots = [(match, solver, random.random()) for solver in solvers]
-        db.executemany("INSERT INTO entries (match, solver, lot) VALUES (?, ?, ?)", lots)
+        db.executemany(
+            "INSERT INTO entries (match, solver, version, lot) SELECT ?, id, version, ? FROM solvers WHERE id = ?",
+            [(match, random.random(), solver) for solver in solvers],
+        )
         return match
 
 
@@ -73,37 +99,26 @@ def recover(db: Connection) -> None:
     ratings.update(db)
 
 
-def add_proof(db: Connection, formula: str, answer: str, proof: str) -> None:
-    _set_proof(db, formula, answer, proof)
+def add_proof(db: Connection, match: int, certificate: Certificate) -> None:
+    """Rate all matches on the formula of this one."""
+    formula, negated, proved = db.execute(
+        "SELECT formula, negated, proved FROM matches JOIN formulas ON formula = sha256 WHERE id = ?", (match,)
+    ).fetchone()
+    answer = ratings.OPPOSITE[certificate.answer] if negated and certificate.form == "played" else certificate.answer
+    if proved not in (None, answer) and certificate.proof != "model":  # a model is the simplest thing to trust
+        raise GalleryError(f"the formula of match {match} has been proved both ways, which is a fault in qbf-gallery")
+    _set_proof(db, formula, answer, certificate.proof)
     ratings.update(db)
+
+
+def keep_certificate(db: Connection, match: int, certificate: Certificate) -> None:
+    """A match keeps one. That for the formula as played is of most use to players, so it is never replaced."""
+    db.execute("DELETE FROM certificates WHERE match = ? AND form != 'played'", (match,))
+    db.execute(
+        "INSERT OR IGNORE INTO certificates VALUES (?, ?, ?, ?)",
+        (match, certificate.form, certificate.suffix, zstandard.compress(certificate.content)),
+    )
 
 
 def _set_proof(db: Connection, formula: str, answer: str, proof: str) -> None:
     db.execute("UPDATE formulas SET proved = ?, proof = ? WHERE sha256 = ?", (answer, proof, formula))
-
-
-def add_pool(db: Connection, formulas: Mapping[str, str], answers: Mapping[str, str]) -> None:
-    """Note the hash that each name stands for, and the answers that came with the pool."""
-    db.executemany("INSERT OR IGNORE INTO formulas (sha256) VALUES (?)", [(formula,) for formula in formulas.values()])
-    db.executemany("INSERT OR REPLACE INTO names VALUES (?, ?)", formulas.items())
-    _set_known(db, formulas, answers, "the pool")
-
-
-def add_answers(db: Connection, table: Path) -> int:
-    """Take known answers from a table, and return how many formulas it names."""
-    formulas = {row["name"]: row["formula"] for row in db.execute("SELECT * FROM names")}
-    answers = match_answers(read_answers(table), list(formulas))
-    if not answers:
-        raise InputError(f"{table}: has an answer for none of the league's formulas")
-    _set_known(db, formulas, answers, str(table))
-    return len(answers)
-
-
-def _set_known(db: Connection, formulas: Mapping[str, str], answers: Mapping[str, str], source: str) -> None:
-    first_name: dict[str, str] = {}
-    for name, answer in answers.items():
-        twin = first_name.setdefault(formulas[name], name)
-        if answers[twin] != answer:
-            raise InputError(f"{source}: {twin} and {name} are the same formula, but have different answers")
-        db.execute("UPDATE formulas SET known = ? WHERE sha256 = ?", (answer, formulas[name]))
-    ratings.update(db)

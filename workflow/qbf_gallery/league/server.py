@@ -2,13 +2,16 @@
 
 import asyncio
 import contextlib
-import fcntl
 import gc
 import logging
 import resource
+import shutil
 import signal
 import socket
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from sqlite3 import Connection
 
 import uvicorn
 from starlette.applications import Starlette
@@ -18,53 +21,85 @@ from starlette.middleware.sessions import SessionMiddleware
 from starlette.routing import WebSocketRoute
 
 from qbf_gallery.errors import GalleryError
-from qbf_gallery.league import database, messages, records, workers
+from qbf_gallery.league import answers, database, messages, records, workers
 from qbf_gallery.league.connection import MatchServer
-from qbf_gallery.league.pages import MATCH_SERVER, Pages
+from qbf_gallery.league.pages.accounts import AccountPages
+from qbf_gallery.league.pages.owners import OwnerPages
+from qbf_gallery.league.pages.results import ResultPages
+from qbf_gallery.league.pages.site import MATCH_SERVER, Site
+from qbf_gallery.league.pages.transfers import Transfers
 from qbf_gallery.league.pool import Pool
+from qbf_gallery.league.proving import Budget
 from qbf_gallery.league.referee import Referee, Schedule
+from qbf_gallery.league.settling import Settler
 from qbf_gallery.league.sockets import Socket
 
-FORM_BYTES = 32 * 1024
+FORM_BYTES = 256 * 1024
 
 log = logging.getLogger(__name__)
 
 
-def serve(
-    db: Path,
-    pool: Pool,
-    schedule: Schedule,
-    *,
-    rules: str,
-    answers: Path | None,
-    host: str,
-    port: int,
-    public_url: str | None,
-) -> None:
+@dataclass(frozen=True)
+class Settings:
+    """The options of `league serve`."""
+
+    schedule: Schedule
+    rules: str
+    answers: Path | None
+    evidence: Budget
+    host: str
+    port: int
+    public_url: str | None
+    contact: str
+
+
+def serve(db: Path, pool: Pool, settings: Settings) -> None:
     """Run the league until the process is told to stop."""
     database.create(db)
-    with db.resolve().with_name(f"{db.resolve().name}.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise GalleryError(f"{db}: another server is using it") from None
-        with database.transaction(db, write=True) as connection:
-            records.recover(connection)
-            records.add_pool(connection, pool.formulas, pool.answers)
-            if answers:
-                records.add_answers(connection, answers)
-            settled = {
-                row[0]
-                for row in connection.execute("SELECT sha256 FROM formulas WHERE known NOT NULL OR proved NOT NULL")
-            }
-            (secret,) = connection.execute("SELECT value FROM secrets WHERE name = 'sessions'").fetchone()
-        known = sum(formula in settled for formula in pool.formulas.values())
-        log.info("the pool has %d formulas, %d with a known answer", len(pool.formulas), known)
+    with database.server_lock(db, f"{db}: another server is using it"):
+        secret = _open_league(db, pool, settings.answers)
         with contextlib.suppress(ValueError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with _listen(host, port) as listener, contextlib.suppress(KeyboardInterrupt):
-            asyncio.run(_run(db, pool, schedule, rules, listener, secret, public_url))
+        with (
+            contextlib.suppress(KeyboardInterrupt),
+            _scratch(db) as scratch,
+            database.reader(db) as reader,
+            _listen(settings.host, settings.port) as listener,
+        ):
+            host = f"[{settings.host}]" if ":" in settings.host else settings.host
+            url = f"http://{host}:{listener.getsockname()[1]}/"
+            with database.transaction(db, write=True) as connection:  # for recovery links
+                connection.execute("REPLACE INTO secrets VALUES ('url', ?)", (settings.public_url or url,))
+            log.info("listening on %s", url)
+            asyncio.run(_run(db, reader, pool, settings, listener, secret, scratch))
+
+
+def _open_league(db: Path, pool: Pool, table: Path | None) -> str:
+    """Take in the pool and its answers, and return the key that signs sessions."""
+    with database.transaction(db, write=True) as connection:
+        records.recover(connection)
+        for warning in answers.add_pool(connection, pool.formulas, pool.answers, table):
+            log.warning("%s", warning)
+        settled = {
+            row[0] for row in connection.execute("SELECT sha256 FROM formulas WHERE known NOT NULL OR proved NOT NULL")
+        }
+        (secret,) = connection.execute("SELECT value FROM secrets WHERE name = 'sessions'").fetchone()
+    known = sum(formula in settled for formula in pool.formulas.values())
+    log.info("the pool has %d formulas, %d with a known answer", len(pool.formulas), known)
+    return secret
+
+
+@contextlib.contextmanager
+def _scratch(db: Path) -> Iterator[Path]:
+    """A folder beside the database, so that the next server clears away what a killed one has left."""
+    folder = db.resolve().with_name(f"{db.resolve().name}.scratch")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -73,16 +108,15 @@ def _listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         raise GalleryError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it; the key must not wait
-    log.info("listening on http://%s:%d/", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
     return listener
 
 
 async def _run(
-    db: Path, pool: Pool, schedule: Schedule, rules: str, listener: socket.socket, secret: str, public_url: str | None
+    db: Path, reader: Connection, pool: Pool, settings: Settings, listener: socket.socket, secret: str, scratch: Path
 ) -> None:
-    referee = Referee(db, pool, schedule, rules)
+    referee = Referee(db, reader, pool, settings.schedule, settings.rules, Settler(db, settings.evidence, scratch))
     config = uvicorn.Config(
-        _application(referee, secret, public_url),
+        _application(referee, settings, secret, scratch),
         ws=Socket,
         ws_max_size=messages.SMALL_MESSAGE,
         ws_per_message_deflate=False,
@@ -108,15 +142,19 @@ async def _run(
         workers.stop_all()
 
 
-def _application(referee: Referee, secret: str, public_url: str | None) -> Starlette:
-    pages, match_server = Pages(referee, public_url), MatchServer(referee)
-    https = bool(public_url and public_url.startswith("https:"))
+def _application(referee: Referee, settings: Settings, secret: str, scratch: Path) -> Starlette:
+    site, match_server = Site(referee, settings.public_url, settings.contact), MatchServer(referee)
+    results = ResultPages(site)
+    https = bool(settings.public_url and settings.public_url.startswith("https:"))
     return Starlette(
         routes=[
-            *pages.routes(),
+            *results.routes(),
+            *Transfers(site, results, scratch).routes(),
+            *AccountPages(site).routes(),
+            *OwnerPages(site).routes(),
             *(WebSocketRoute(path, match_server.serve) for path in (MATCH_SERVER, MATCH_SERVER.rstrip("/"))),
         ],
         middleware=[Middleware(SessionMiddleware, secret_key=secret, session_cookie="league", https_only=https)],
-        exception_handlers={HTTPException: pages.error},
+        exception_handlers={HTTPException: site.error},
         max_body_size=FORM_BYTES,
     )
