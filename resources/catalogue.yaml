@@ -7,6 +7,10 @@ depqbf:
   trace: >-
     depqbf --trace=bqrp --dep-man=simple --traditional-qcdcl --no-qbce-dynamic
     --no-dynamic-nenofex --no-trivial-falsity --no-trivial-truth {input}
+  statistics:  # It prints them when it is stopped at the time limit.
+    decisions: '^decisions:\s+(\d+)'
+    propagations: '^propagations:\s+(\d+)'
+    backtracks: '^backtracks:\s+(\d+)'
   version: "6.03"
   author: Florian Lonsing
   technique: QCDCL
@@ -37,6 +41,10 @@ qute:
   environment: qute.yaml
   formats: [qdimacs, qcir]
   trace: qute --trace {input}
+  statistics:  # It prints them with `args: --print-stats`.
+    learned_clauses: '^Number of learned clauses: (\d+)'
+    learned_terms: '^Number of learned terms: (\d+)'
+    backtracks: '^Number of backtracks: (\d+)'
   version: "1.1"
   author: Tomáš Peitl, Friedrich Slivovsky, Stefan Szeider
   technique: QCDCL with dependency learning
@@ -47,6 +55,9 @@ qfun:
   command: qfun {input}
   environment: qfun.yaml
   formats: [qdimacs, qcir]
+  statistics:
+    refinements: '^c sum refine counter: (\d+)'
+    outer_refinements: '^c top level refine counter: (\d+)'
   version: "1.0"
   author: Mikoláš Janota
   technique: expansion with learned strategies
@@ -55,6 +66,7 @@ qfun-no-learning: {from: qfun, args: --no-l, technique: expansion}
 nenofex:
   command: nenofex {input}
   environment: nenofex.yaml
+  statistics: {expansions: '^finished after (\d+) expansions'}  # It prints them with `args: -v`.
   version: "1.1"
   author: Florian Lonsing, Armin Biere
   technique: expansion in negation normal form

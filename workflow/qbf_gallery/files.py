@@ -8,6 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from qbf_gallery.errors import GalleryError
+
+
+class DamagedFile(GalleryError, ValueError):
+    """A file that we wrote can no longer be read."""
+
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -34,7 +40,10 @@ def write_json(path: Path, value: Any, indent: int | None = None) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise DamagedFile(f"{path} is damaged ({error}); restore it from a copy, or delete it") from None
 
 
 def file_hash(path: Path) -> str:

@@ -5,18 +5,14 @@ import os
 from pathlib import Path
 from typing import Any
 
-from qbf_gallery.admission.trial import samples_for, try_out
+from qbf_gallery.admission.trial import admit
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.errors import GalleryError
-from qbf_gallery.execute.single import single_runs
 from qbf_gallery.files import file_hash, read_json, write_json
-from qbf_gallery.statuses import Status
 from qbf_gallery.store.store import Store
 from qbf_gallery.tools import environments
 from qbf_gallery.tools.dependencies import is_code
 from qbf_gallery.tools.programs import Program
-
-_SECONDS = 2
 
 
 def _path(store: Store, program: Program) -> Path:
@@ -46,7 +42,7 @@ def activation(store: Store, programs: list[Program]) -> dict[str, dict[str, str
 
 
 def write_manifest(resolved: Resolved, store: Store, identity: str) -> None:
-    """It fails only if the tool cannot be started at all.
+    """It fails only if the tool cannot be started at all, or fails its whole trial.
 
     If the tool's environment is not adopted yet, this must be called in a job that has it activated.
     """
@@ -65,7 +61,7 @@ def write_manifest(resolved: Resolved, store: Store, identity: str) -> None:
         return resolved.found_again(store, [use]).programs[use].leaves()[place]
 
     before = as_it_is().files
-    trial = _trial(dataclasses.replace(program, files={}, variables=own | program.variables))
+    trial = admit(dataclasses.replace(program, files={}, variables=own | program.variables))
 
     if written := [name for name, digest in as_it_is().files.items() if before.get(name) != digest]:
         for name in (name for name in written if is_code(Path(name))):
@@ -84,14 +80,3 @@ def write_manifest(resolved: Resolved, store: Store, identity: str) -> None:
         "trial": trial,
     }
     write_json(_path(store, program), manifest, indent=1)
-
-
-def _trial(program: Program) -> dict[str, str]:
-    faults = {}
-    with single_runs() as executor:
-        samples = samples_for(program)[:2] if program.kind != "certifier" else []
-        for sample, result, fault in try_out(executor, program, samples, _SECONDS):
-            faults[sample.name] = fault or "right"
-            if result.status == Status.TIMEOUT:
-                break
-    return faults

@@ -3,10 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from qbf_gallery.errors import GalleryError
 from qbf_gallery.execute.executor import Result
-from qbf_gallery.execute.single import SingleRuns
+from qbf_gallery.execute.outcomes import USUAL_LINES
+from qbf_gallery.execute.single import SingleRuns, single_runs
 from qbf_gallery.statuses import Status
 from qbf_gallery.tools.programs import Program
+
+RIGHT = "right"
+_ADMISSION_SECONDS = 2
+_ADMISSION_SAMPLES = 2
 
 
 class Sample(NamedTuple):
@@ -58,3 +64,36 @@ def try_out(
         else:
             fault = result.cause or {"unknown": "no answer: exit code 0"}.get(result.status, result.status)
         yield sample, result, fault
+
+
+def admit(program: Program) -> dict[str, str]:
+    """Try a tool before an edition's runs, and return what became of each sample.
+
+    Two samples are enough for a tool that works on one of them. A tool that breaks down on all stops the edition.
+    """
+    findings: dict[str, str] = {}
+    samples = samples_for(program) if program.kind != "certifier" else []
+    works = not samples
+    with single_runs() as executor:
+        for count, (sample, result, fault) in enumerate(try_out(executor, program, samples, _ADMISSION_SECONDS), 1):
+            findings.setdefault(sample.name, fault or RIGHT)
+            works = works or not _broke_down(program, sample, result)
+            if result.status == Status.TIMEOUT or (works and count >= _ADMISSION_SAMPLES):
+                break
+    if works:
+        return findings
+    log = result.log.decode(errors="replace").splitlines()
+    shown = "".join(f"\n    {line}" for line in (log[0], *log[1:-1][-10:]))
+    doubt = f"\nThe cause may lie outside the tool: {result.not_final}." if result.not_final else ""
+    raise GalleryError(
+        f"tool {program.name} failed on all {len(samples)} tiny formulas of its trial, the last time with: {fault}"
+        f"{shown}{doubt}\nMend it, or take it out of the edition. `qbf-gallery tools check` shows every try."
+    )
+
+
+def _broke_down(program: Program, sample: Sample, result: Result) -> bool:
+    """A tool that prints the right answer before it fails does work, and its failures are results like any other."""
+    if result.status not in (Status.ERROR, Status.MEMOUT):
+        return False
+    texts = [program.lines[sample.answer].encode()] if program.lines else USUAL_LINES[sample.answer]
+    return not any(b"\n" + text in result.log for text in texts)

@@ -30,7 +30,7 @@ class Result(NamedTuple):
     made: dict[str, Any] | None = None
     grace_s: float = 0.0
     statistics: dict[str, str] | None = None
-    """For each pattern that was sought in the output, its last match or an empty text."""
+    """As in a `Record`."""
     not_final: str = ""
     """Why this is no fair measurement, if it is none."""
     scratch_mib: int = 0
@@ -50,7 +50,7 @@ class Result(NamedTuple):
             waited_s=seen.waited_s,
             log=outcome.log,
             grace_s=seen.grace_s,
-            statistics=seen.statistics or None,
+            statistics=outcome.statistics,
             not_final=outcome.not_final,
             scratch_mib=outcome.scratch_mib,
         )
@@ -63,10 +63,14 @@ class Result(NamedTuple):
             memory_mib=max(earlier.memory_mib, self.memory_mib),
             waited_s=earlier.waited_s + self.waited_s,
             log=earlier.log + self.log,
-            statistics=self.statistics or earlier.statistics,
+            statistics=_latest(earlier.statistics or {}, self.statistics or {}) or None,
             not_final=earlier.not_final or self.not_final,
             scratch_mib=earlier.scratch_mib or self.scratch_mib,
         )
+
+
+def _latest(earlier: dict[str, str], later: dict[str, str]) -> dict[str, str]:
+    return {key: later.get(key) or earlier.get(key, "") for key in earlier | later}
 
 
 class RunExecutor:

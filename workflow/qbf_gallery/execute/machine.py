@@ -4,9 +4,12 @@ import contextlib
 import os
 import re
 import socket
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+
+from qbf_gallery.execute import processes
 
 
 def cpu_model() -> str:
@@ -28,6 +31,27 @@ def memory_mib() -> int:
     with contextlib.suppress(OSError, ValueError):
         total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return int(total * 0.9) >> 20
+
+
+def memory_kills() -> int:
+    """How many processes the kernel has killed because the machine or a cgroup, such as a job's, ran out of memory."""
+    match = re.search(rb"^oom_kill (\d+)", processes.proc("", "vmstat"), re.MULTILINE)
+    return int(match[1]) if match else 0
+
+
+def is_in_memory(folder: str) -> bool:
+    """Whether files in this folder take up memory, which counts against a cluster's job."""
+    device = os.stat(folder).st_dev
+    number = f"{os.major(device)}:{os.minor(device)}".encode()
+    return bool(re.search(rb"^\d+ \d+ %b .* - (tmpfs|ramfs) " % number, processes.proc("self", "mountinfo"), re.M))
+
+
+def scratch_parent() -> str:
+    """Where runs get their scratch folders. If /tmp is in memory, a disk is better; any other TMPDIR is a choice."""
+    usual, on_disk = tempfile.gettempdir(), "/var/tmp"
+    if usual == "/tmp" and is_in_memory(usual) and os.access(on_disk, os.W_OK) and not is_in_memory(on_disk):
+        return on_disk
+    return usual
 
 
 def _physical_cores() -> list[list[int]]:

@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.execute import machine
+from qbf_gallery.execute.fairness import KILLED_FOR_MEMORY, KILLED_FROM_OUTSIDE, LOADER_FAILURE, Fairness, start_failure
 from qbf_gallery.execute.privacy import Censor
-from qbf_gallery.execute.supervision import Measurement, Supervisor
+from qbf_gallery.execute.supervision import Measurement, Supervisor, usual_patience
 from qbf_gallery.statuses import Status
+from qbf_gallery.store.records import pattern_key
 from qbf_gallery.tools.programs import ChangeWatch, Program
 
 # A text that ends in a newline must be the whole line, so that a statistic such as "SAT calls: 12" is no answer.
@@ -22,7 +24,7 @@ USUAL_LINES = {
 }
 _USUAL = [line for lines in USUAL_LINES.values() for line in lines]
 _NO_MEMORY = re.compile(rb"bad_alloc|out of memory|Memory(Error|Exception)|memory allocation of \d+ bytes failed", re.I)
-_FROM_OUTSIDE = (signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM)
+STANDARD_ERROR = b"[standard error]\n"
 
 
 class Outcome(NamedTuple):
@@ -33,6 +35,7 @@ class Outcome(NamedTuple):
     log: bytes
     not_final: str = ""
     scratch_mib: int = 0
+    statistics: dict[str, str] | None = None
 
 
 class Interrupted(GalleryError):
@@ -44,16 +47,25 @@ class Interrupted(GalleryError):
 
 
 class NotStarted(GalleryError):
-    """A wrapper could not start its program. Other runs may still work."""
+    """A wrapper or the system's loader could not start a program. That may be so on this formula only."""
+
+    def __init__(self, program: Program, message: str) -> None:
+        super().__init__(message)
+        self.program = program
 
 
 class Starter:
     def __init__(self, supervisor: Supervisor, quota_mib: int) -> None:
         self.supervisor = supervisor
         self.quota_mib = quota_mib
+        self.deadline = math.inf
+        """The moment, by `time.monotonic`, when the job must end. No run waits for its core beyond it."""
+        self.known_to_start: set[str] = set()
+        """The identities of tools that start on this machine. If one then does not, that is its run's error."""
         self._watch = ChangeWatch()
         self._censors: dict[str, Censor] = {}
         self._machine_mib = machine.memory_mib()
+        self._fairness = Fairness(supervisor.folder.parent)
 
     def start(
         self,
@@ -71,12 +83,13 @@ class Starter:
         stdin = "" if program.mentions("input") else files["input"]
         stdout = files[makes] if makes and not program.mentions(makes) else ""
         watch = [line.encode() for line in program.lines.values()] or _USUAL
-        quota_mib = quota_mib or self.quota_mib
-        given_mib = os.stat(values["input"]).st_size / 2**20
-        self._watch.check(program)
+        patterns = list(program.statistics.values())
+        patience = max(seconds + 1, min(usual_patience(seconds), self.deadline - time.monotonic()))
+        quota = (quota_mib or self.quota_mib) + os.stat(values["input"]).st_size / 2**20
         memory = min(memory_mib, self._machine_mib)
+        self._watch.check(program)
         measured = self.supervisor.run(
-            argv, program.variables, seconds, memory, quota_mib + given_mib, stdin, stdout, watch
+            argv, program.variables, seconds, memory, quota, stdin, stdout, watch, patterns, patience
         )
         self._watch.check(program)
         if measured.stopped == "memout" and memory < memory_mib:
@@ -84,21 +97,44 @@ class Starter:
                 f"a run of {program.name} needs more than the {memory:,} MiB that this machine can give, which is "
                 f"less than its limit of {memory_mib:,} MiB. Lower the limit, or use a larger machine."
             )
-        status, answer, cause = _read(program, measured, quota_mib, bool(stdout))
         if measured.stopped != "quota":
             self._check_disk(measured)
-        if status == Status.ERROR:
-            _check_start(program, measured)
-        censor = self.censor(program)
-        shown = shlex.join([os.path.basename(argv[0]), *(os.fsdecode(censor(os.fsencode(word))) for word in argv[1:])])
-        shown += (f" < {stdin}" if stdin else "") + (f" > {stdout}" if stdout else "")
-        log = b"$ " + os.fsencode(shown) + b"\n" + _ended(censor(measured.stdout))
-        log += b"[standard error]\n" + _ended(censor(measured.stderr)) if measured.stderr else b""
-        outcome = Outcome(status, answer, cause, measured, log + f"[{answer or cause or status}]\n".encode())
-        if measured.exit_code in _KILLED and status == Status.ERROR:
-            time.sleep(0.5)  # if the whole job is being ended, our own signal comes now
+        outcome = self._outcome(program, measured, seconds, quota_mib, bool(stdout))
+        outcome = outcome._replace(log=self._log(program, argv, stdin, stdout, outcome))
+        if measured.exit_code in KILLED_FROM_OUTSIDE and outcome.status == Status.ERROR:
+            time.sleep(0.5)  # If the whole job is being ended, our own signal comes now.
             raise Interrupted(outcome)
         return outcome
+
+    def _outcome(
+        self, program: Program, measured: Measurement, seconds: float, own_quota_mib: int, redirected: bool
+    ) -> Outcome:
+        """Everything but the log."""
+        censor = self.censor(program)
+        status, answer, cause = _read(program, measured, own_quota_mib or self.quota_mib, redirected)
+        if status == Status.ERROR and (said := start_failure(measured)):
+            if program.identity not in self.known_to_start:
+                raise NotStarted(program, _why_not_started(program, said))
+            cause = f"could not start a program: {censor(said).decode(errors='replace')[-300:]}"
+        not_final = "" if answer else self._fairness.doubt(program, measured, status, seconds)
+        if not_final.startswith(KILLED_FOR_MEMORY) and measured.exit_code in KILLED_FROM_OUTSIDE:
+            status, cause = Status.MEMOUT, KILLED_FOR_MEMORY
+        statistics = {
+            pattern_key(pattern): censor(measured.statistics.get(pattern, "").encode()).decode(errors="replace")
+            for pattern in program.statistics.values()
+        }
+        # A quota that the caller gave belongs to the call's identity. Only the edition's `scratch` can be raised later.
+        scratch_mib = self.quota_mib if measured.stopped == "quota" and not own_quota_mib else 0
+        return Outcome(status, answer, cause, measured, b"", not_final, scratch_mib, statistics or None)
+
+    def _log(self, program: Program, argv: list[str], stdin: str, stdout: str, outcome: Outcome) -> bytes:
+        censor, measured = self.censor(program), outcome.measurement
+        shown = shlex.join([os.path.basename(argv[0]), *(os.fsdecode(censor(os.fsencode(word))) for word in argv[1:])])
+        shown += (f" < {stdin}" if stdin else "") + (f" > {stdout}" if stdout else "")
+        log = b"$ " + os.fsencode(shown) + b"\n" + _ended(censor.stream(measured.stdout))
+        if measured.stderr:
+            log += STANDARD_ERROR + _ended(censor.stream(measured.stderr))
+        return log + f"[{outcome.answer or outcome.cause or outcome.status}]\n".encode()
 
     def censor(self, program: Program) -> Censor:
         if program.identity not in self._censors:
@@ -116,17 +152,12 @@ class Starter:
             )
 
 
-def _check_start(program: Program, measured: Measurement) -> None:
-    missing = rb"not found|No such file|Permission denied|cannot execute|shared libraries"
-    if measured.exit_code in (126, 127) and re.search(missing, measured.stderr):
-        said = measured.stderr.decode(errors="replace").strip().splitlines()[-1]
-        raise NotStarted(
-            f"tool {program.name} could not start its program: {said}. A run starts in an empty folder, so a "
-            'script finds its own files with "$(dirname "$0")".'
-        )
-
-
-_KILLED = {code for number in _FROM_OUTSIDE for code in (-number, 128 + number)}
+def _why_not_started(program: Program, said: bytes) -> str:
+    advice = 'A run starts in an empty folder, so a script finds its own files with "$(dirname "$0")".'
+    if LOADER_FAILURE.search(said):
+        advice = "It needs a library or a system that this machine lacks. Build it there, or keep to other nodes."
+    text = said.decode(errors="replace")
+    return f"tool {program.name} could not start its program on {os.uname().nodename}: {text}. {advice}"
 
 
 def _filled(word: str, values: dict[str, str]) -> str:
@@ -146,7 +177,9 @@ def _read(program: Program, measured: Measurement, quota_mib: int, redirected: b
     if measured.stopped:
         return Status(measured.stopped), "", ""
     code = measured.exit_code or 0
-    by_code = next((answer for answer, number in program.exit_codes.items() if number == code), "")
+    if code and code == program.exit_codes.get("unknown"):
+        return Status.UNKNOWN, "", ""
+    by_code = next((answer for answer in ("sat", "unsat") if program.exit_codes.get(answer) == code), "")
     lines = {answer: (line.encode(),) for answer, line in program.lines.items()} or USUAL_LINES
     said = [answer for answer, texts in lines.items() if measured.lines.intersection(texts)]
     if not program.lines and len(said) > 1:

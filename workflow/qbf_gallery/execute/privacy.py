@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from qbf_gallery.execute.streams import CUT, KEPT
 from qbf_gallery.tools.programs import Program
 
 _FOLDERS = re.compile(rb"(?<![\w.:/<*)}\x80-\xff-])/(?:[\w.~+@\x80-\xff-]+/)+|(?<=[\w/]:)/(?:[\w.~+@\x80-\xff-]+/)+")
@@ -53,10 +54,26 @@ class Censor:
         texts = b"|".join(map(re.escape, sorted(self._replacements, key=len, reverse=True)))
         self._pattern = re.compile(rb"(?<![A-Za-z0-9])(?:%b)(?:(?<=/)|(?![A-Za-z0-9]))" % texts)
 
+    def stream(self, text: bytes) -> bytes:
+        """Censor a stream whose middle may be left out. A secret or a path that the cut goes through is dropped."""
+        if not (cut := CUT.match(text, KEPT)):
+            return self(text)
+        head, tail = text[:KEPT], text[cut.end() :]
+        begun = max((_overlap(head, private) for private in self._replacements), default=0)
+        ended = max((_overlap(private, tail) for private in self._replacements), default=0)
+        head = re.sub(rb"/[^\s/]*\Z", b"/", head[: len(head) - begun])
+        tail = re.sub(rb"\A\S*/", b".../", tail[ended:])
+        return self(head) + cut[0] + self(tail)
+
     def __call__(self, text: bytes) -> bytes:
         if any(private in text for private in self._replacements):
             text = self._pattern.sub(lambda match: self._replacements[match[0]], text)
         return without_folders(text)
+
+
+def _overlap(left: bytes, right: bytes) -> int:
+    """The length of the longest end of `left` with which `right` starts."""
+    return next((size for size in range(min(len(left), len(right)), 0, -1) if left.endswith(right[:size])), 0)
 
 
 def _encoded(replacements: Mapping[str, str]) -> dict[bytes, bytes]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from qbf_gallery.errors import GalleryError
-from qbf_gallery.execute import processes, supervisor
+from qbf_gallery.execute import machine, processes, supervisor
 
 _SET_CHILD_SUBREAPER = 36
 
@@ -44,6 +44,11 @@ class SupervisorLost(GalleryError):
     """The supervisor was killed during a run, perhaps by the run."""
 
 
+def usual_patience(seconds: float) -> float:
+    """How long a run with this time limit may take on a busy machine."""
+    return 10 * seconds + 60
+
+
 def adopt_orphans() -> None:
     ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
@@ -53,7 +58,7 @@ class Supervisor:
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        self._home = Path(tempfile.mkdtemp(prefix="qbf-gallery-"))
+        self._home = Path(tempfile.mkdtemp(prefix="qbf-gallery-", dir=machine.scratch_parent()))
         self.folder = self._home / "run"
 
     def __enter__(self) -> Self:
@@ -104,7 +109,7 @@ class Supervisor:
             "stdout": stdout,
             "watch": list(watch),
             "statistics": list(statistics),
-            "patience": patience or 10 * time + 60,
+            "patience": patience or usual_patience(time),
         }
         assert self._process.stdin and self._process.stdout
         try:

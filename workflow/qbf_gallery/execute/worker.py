@@ -7,9 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from qbf_gallery.errors import GalleryError
-from qbf_gallery.execute import machine, state
+from qbf_gallery.execute import machine, state, ulimits
 from qbf_gallery.execute.executor import Result, RunExecutor
-from qbf_gallery.execute.outcomes import NotStarted
 from qbf_gallery.execute.runner import KILLED_ITS_JOB, Runner
 from qbf_gallery.execute.supervision import Supervisor
 from qbf_gallery.execute.tasks import Batch, Task, longest
@@ -43,7 +42,10 @@ def run_batch(path: Path, wanted: Callable[[], bool]) -> None:
         chains = any(task.chains for task in batch.tasks)
         name = "-".join([_CHAIN_JOURNALS] * chains + [path.parents[1].name, path.parent.name, path.stem])
         with machine.own_core(), Supervisor() as supervisor, Journal(store, name) as journal:
-            runner = Runner(RunExecutor(supervisor, store.objects, batch.scratch_mib))
+            executor = RunExecutor(supervisor, store.objects, batch.scratch_mib)
+            if batch.seconds:
+                executor.starter.deadline = began + batch.seconds
+            runner = Runner(executor)
             _Worker(batch, store, _CHAIN_JOURNALS if chains else name, runner, journal, began).work(path, file)
 
 
@@ -60,15 +62,11 @@ class _Worker:
         self._file = file
         self._deaths_by_call = Counter(self._batch.deaths_by_call) + Counter(call for _, call in self._state.deaths)
         suspects = set() if self._batch.deaths_by_call else {task for task, _ in self._state.deaths}
-        failure = None
         try:
             for task, expected in zip(self._batch.tasks, self._batch.expected, strict=True):
                 self._task = task.claims()[0]
                 if self._task not in suspects:
-                    try:
-                        self._do(task)
-                    except NotStarted as error:
-                        failure = error
+                    self._do(task)
                 self._state.done += 1
                 self._state.done_expected += expected
         except _OutOfTime:
@@ -80,8 +78,6 @@ class _Worker:
             raise
         finally:  # only a job that dies without a word leaves its call in flight
             self._land()
-        if failure:
-            raise failure
 
     def _land(self) -> None:
         self._state.under_way = []
@@ -119,8 +115,8 @@ class _Worker:
                 raise GalleryError(f"converting the stored formula {call.input} keeps killing its job; leave it out")
             return self._record(call, KILLED_ITS_JOB, False)
         result = self._measure(call)
-        kept_waiting = bool(result.not_final)
-        if again := kept_waiting and (self._last is not None or self._fits(call)):
+        # What disturbed the run may have passed, so it gets one more try before it is left to the next `run`.
+        if again := bool(result.not_final and not result.answer and (self._last or self._fits(call))):
             result = self._measure(call)
         return self._record(call, result, again)
 
@@ -130,6 +126,8 @@ class _Worker:
     def _measure(self, call: Call) -> Result:
         if (self._last and not self._fits(call)) or len(self._state.deaths) >= RETRIES:
             raise _OutOfTime
+        if not self._last:
+            self._store.add_ulimits(ulimits.possible())
         if not self._last and not self._batch.mixed_hardware:
             self._store.keep_to(self._model)
         self._state.under_way = [self._task, call.key()]
@@ -138,6 +136,8 @@ class _Worker:
 
     def _record(self, call: Call, result: Result, remeasured: bool) -> Record:
         fields = {name: value for name, value in result._asdict().items() if name in Record._fields and name != "log"}
+        if result.answer:  # An answer within the limits needs no second measurement, whatever an earlier stage met.
+            fields |= {"not_final": "", "scratch_mib": 0}
         record = Record.of(call, **fields, remeasured=remeasured, cpu_model=self._model)
         self._last = self._journal.add(record, result.log)
         self._runs.add(self._last)

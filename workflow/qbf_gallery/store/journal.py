@@ -1,10 +1,10 @@
 """Adding records to the store."""
 
-import json
 import os
 import time
-from typing import Any, Self
+from typing import Self
 
+from qbf_gallery.store.lines import record_line, retraction_line
 from qbf_gallery.store.records import Record
 from qbf_gallery.store.store import Store
 
@@ -29,21 +29,20 @@ class Journal:
 
     def add(self, record: Record, log: bytes) -> Record:
         record = record._replace(at=time.time(), log=f"{self._name}:{self._offset}:{len(log)}")
-        self._append(log, record._asdict())
+        self._append(log, record_line(record))
         return record
 
     def retract(self, record: Record) -> None:
-        self._append(b"", {"retract": record.log})
+        """The line is written twice, so that damage to one copy cannot bring the record back."""
+        self._append(b"", retraction_line(record) * 2)
 
-    def _append(self, log: bytes, entry: dict[str, Any]) -> None:
+    def _append(self, log: bytes, lines: bytes) -> None:
         if not self._files:
             self._folder.mkdir(parents=True, exist_ok=True)
             flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
             self._files = [os.open(self._folder / f"{self._name}.{end}", flags, 0o666) for end in ("log", "jsonl")]
         sync = time.monotonic() - self._synced > 1
-        for file, data in zip(
-            self._files, (log, json.dumps(entry, separators=(",", ":")).encode() + b"\n"), strict=True
-        ):
+        for file, data in zip(self._files, (log, lines), strict=True):
             while data:
                 data = data[os.write(file, data) :]
             if sync:

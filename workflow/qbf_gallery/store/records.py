@@ -1,5 +1,6 @@
 """A call asks for a run, and a record says what came of it."""
 
+import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -45,10 +46,26 @@ class Record(NamedTuple):
     log: str = ""
     made: dict[str, Any] | None = None
     """What a preprocessor, converter or certification made."""
+    statistics: dict[str, str] | None = None
+    """By `pattern_key`, the last match in the whole output of each pattern that was sought, or an empty text."""
+    not_final: str = ""
+    """Why this is no fair measurement, if it is none. It stands until the next `run` measures it again."""
+    scratch_mib: int = 0
+    """The scratch space that the run used up, if it did."""
 
     @classmethod
     def of(cls, call: Call, status: str, **fields: Any) -> "Record":
         return cls(call.program.identity, call.input, *call[3:], status, **fields)
+
+    def answering(self, call: Call) -> "Record | None":
+        """What this run shows about a call of the same tool on the same input, if anything."""
+        if call.program.kind == "converter":
+            return self
+        if (self.memory, self.repetition, self.generation) != (call.memory, call.repetition, call.generation):
+            return None
+        if call.program.sees_time_limit and self.time != call.time:
+            return None
+        return self.under(call.time)
 
     def under(self, limit: float) -> "Record | None":
         """What this run would have been under another time limit, if it shows that."""
@@ -67,7 +84,14 @@ class Record(NamedTuple):
             exit_code=None,
             cause="",
             made=None,
+            not_final=self.not_final if self.wall_s < limit else "",
+            scratch_mib=0,
         )
+
+
+def pattern_key(pattern: str) -> str:
+    """The short name under which a record keeps a statistic. It does not depend on the name of the column."""
+    return f"{zlib.crc32(pattern.encode()):08x}"
 
 
 class Runs:
@@ -75,6 +99,8 @@ class Runs:
 
     def __init__(self) -> None:
         self.by_pair: dict[tuple[str, str], list[Record]] = {}
+        self.used: set[str] = set()
+        """The logs of the records that `find` has given out."""
 
     def add(self, record: Record) -> None:
         records = self.by_pair.setdefault((record.tool, record.input), [])
@@ -90,12 +116,16 @@ class Runs:
         return (record for records in self.by_pair.values() for record in records)
 
     def find(self, call: Call) -> Record | None:
-        """The earliest record that answers the call, so that later runs never change a result."""
+        """The earliest final record that answers the call, so that later runs never change a result.
+
+        If there is none, a record that is not final stands in.
+        """
+        found = None
         for record in self.by_pair.get((call.program.identity, call.input), ()):
-            if call.program.kind == "converter":
-                return record
-            if record[3:6] == call[4:] and (record.time == call.time or not call.program.sees_time_limit):
-                seen = record.under(call.time)
-                if seen:
-                    return seen
-        return None
+            if seen := record.answering(call):
+                found = seen
+                if not seen.not_final:
+                    break
+        if found:
+            self.used.add(found.log)
+        return found

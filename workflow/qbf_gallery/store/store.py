@@ -2,28 +2,36 @@
 
 import contextlib
 import datetime
-import json
-import operator
 import os
 import re
-from collections.abc import Iterator
+import threading
+import zlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-
-import pydantic_core
+from typing import Any, TypeVar
 
 from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.files import fingerprint, read_json, write_json
+from qbf_gallery.store.lines import Content, read_journal
 from qbf_gallery.store.objects import Objects
-from qbf_gallery.store.records import Record, Runs
+from qbf_gallery.store.records import Runs
 
-FORMAT = 1
+FORMAT = 2
+LOST_LOG = "[this log is lost]\n"
+_LONGEST_LOG = 1 << 26
+
+Stamp = tuple[int, int]
+"""A file's size, and the time of its last change."""
+Value = TypeVar("Value")
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.objects = Objects(folder / "objects")
+        self._contents: dict[Path, tuple[Stamp, Content]] = {}
+        self._checksums: dict[Path, tuple[Stamp, int]] = {}
+        self._reading = threading.Lock()
         version = self._read("format", {"format": FORMAT})["format"]
         if version > FORMAT:
             raise InputError(f"{folder} has store format {version}; this qbf-gallery reads up to {FORMAT}. Upgrade it.")
@@ -39,44 +47,79 @@ class Store:
         return sorted((self.folder / "runs").glob(f"{prefix}*.jsonl"))
 
     def runs(self, prefix: str = "") -> Runs:
-        records: list[Record] = []
-        retracted: set[str] = set()
-        fields = operator.itemgetter(*Record._fields)
-        for entry in (entry for journal in self.journals(prefix) for entry in _entries(journal)):
-            if "retract" in entry:
-                retracted.add(entry["retract"])
-            else:
-                records.append(Record._make(fields(entry)))
+        """The result is the caller's own. Only the journals that have changed since the last call are read again."""
+        contents = [self._content(path) for path in self.journals(prefix)]
+        retracted = set().union(*(content.retracted for content in contents))
         runs = Runs()
-        for record in records:
-            if record.log not in retracted:
-                runs.add(record)
+        for content in contents:
+            for record in content.records:
+                if record.log not in retracted:
+                    runs.add(record)
         return runs
 
+    def _content(self, journal: Path) -> Content:
+        return self._from_file(self._contents, journal, read_journal)
+
+    def _from_file(self, known: dict[Path, tuple[Stamp, Value]], path: Path, derive: Callable[[bytes], Value]) -> Value:
+        # The file is opened first, since only that makes NFS ask the server for its size.
+        with self._reading, path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            stamp = status.st_size, status.st_mtime_ns
+            if path not in known or known[path][0] != stamp:
+                known[path] = stamp, derive(file.read())
+            return known[path][1]
+
     def signature(self) -> str:
-        """Changes with every run and rerun."""
-        return fingerprint([(path.name, path.stat().st_size) for path in self.journals()], len(self.reruns()))
+        """Changes with every run and rerun, and with any damage to a journal or loss of logs."""
+        journals = [
+            (path.name, self._from_file(self._checksums, path, zlib.crc32), _size(path.with_suffix(".log")))
+            for path in self.journals()
+        ]
+        return fingerprint(journals, len(self.reruns()))
+
+    def damage(self) -> list[str]:
+        """A sentence for each damaged file of runs or logs."""
+        found = []
+        for journal in self.journals():
+            content, logs = self._content(journal), journal.with_suffix(".log")
+            if content.damaged:
+                count = "1 line is" if content.damaged == 1 else f"{content.damaged:,} lines are"
+                found.append(f"{journal}: {count} damaged and left out. Runs that are missing now are measured again.")
+            if content.records and _size(logs) < sum(log_place(content.records[-1].log)[1:]):
+                found.append(f"{logs} is missing or cut short. Its runs still count, but their output is lost.")
+        return found
+
+    def log_bytes(self, reference: str) -> bytes | None:
+        """Nothing if the log has been lost."""
+        journal, offset, length = log_place(reference)
+        try:
+            with (self.folder / "runs" / f"{journal}.log").open("rb") as file:
+                data = os.pread(file.fileno(), min(length, _LONGEST_LOG), offset)
+        except FileNotFoundError:
+            return None
+        return data if len(data) == length else None
 
     def log(self, reference: str) -> str:
-        match = re.fullmatch(r"([\w-]+):(\d+):(\d+)", reference)
-        path = self.folder / "runs" / f"{match[1]}.log" if match else None
-        if not match or not path or not path.is_file():
+        if (data := self.log_bytes(reference)) is not None:
+            return data.decode(errors="replace")
+        if not (self.folder / "runs" / f"{log_place(reference)[0]}.jsonl").exists():
             raise InputError(f"{self.folder} has no log '{reference}'; take one from the `log` column of runs.csv")
-        with path.open("rb") as file:
-            file.seek(int(match[2]))
-            return file.read(int(match[3])).decode(errors="replace")
+        return LOST_LOG
 
     def reruns(self) -> list[dict[str, Any]]:
         return self._read("reruns", [])
 
-    def add_rerun(self, **what: str) -> None:
+    def add_rerun(self, **what: Any) -> None:
         """Generations are counted over the whole edition, so no two reruns share runs."""
         entry = {"generation": len(self.reruns()) + 1, "date": datetime.date.today().isoformat(), **what}
-        write_json(self.folder / "reruns.json", [*self.reruns(), entry], indent=1)
+        self.write_reruns([*self.reruns(), entry])
 
     def finish_reruns(self, generations: set[int]) -> None:
         if reruns := [{**r, "finished": True} if r["generation"] in generations else r for r in self.reruns()]:
-            write_json(self.folder / "reruns.json", reruns, indent=1)
+            self.write_reruns(reruns)
+
+    def write_reruns(self, reruns: list[dict[str, Any]]) -> None:
+        write_json(self.folder / "reruns.json", reruns, indent=1)
 
     def hardware(self) -> str:
         return self._read("hardware", {}).get("cpu_model", "")
@@ -95,6 +138,10 @@ class Store:
                 "are not comparable. Set a node constraint in the profile, or write `mixed_hardware: true`."
             )
 
+    def add_ulimits(self, limits: dict[str, int]) -> None:
+        """Each distinct set of ulimits that runs were made under is kept once."""
+        write_json(self.folder / "ulimits" / f"{fingerprint(limits)}.json", limits, indent=1)
+
     def notes(self, kind: str) -> list[Any]:
         """Small facts that any job may add, such as the files `written` by tools."""
         return [read_json(path) for path in sorted((self.folder / kind).glob("[!.]*.json"))]
@@ -103,16 +150,13 @@ class Store:
         write_json(self.folder / kind / f"{os.urandom(8).hex()}.json", value)
 
 
-def _entries(path: Path) -> list[dict[str, Any]]:
-    """A line that a crash has torn loses its own run and no other."""
-    lines = path.read_bytes().split(b"\n")[:-1]
-    try:
-        return pydantic_core.from_json(b"[" + b",".join(lines) + b"]")  # it is quicker, and shares equal texts
-    except ValueError:
-        return list(_intact(lines))
+def log_place(reference: str) -> tuple[str, int, int]:
+    """The journal, offset and length that a `log` cell names."""
+    match = re.fullmatch(r"([\w-]+):(\d{1,15}):(\d{1,15})", reference)
+    if not match:
+        raise InputError(f"there is no log '{reference}'; take one from the `log` column of runs.csv")
+    return match[1], int(match[2]), int(match[3])
 
 
-def _intact(lines: list[bytes]) -> Iterator[Any]:
-    for line in lines:
-        with contextlib.suppress(ValueError):
-            yield json.loads(line)
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0

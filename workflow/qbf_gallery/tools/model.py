@@ -13,6 +13,12 @@ from qbf_gallery.locations import ENVS, RESOURCES
 PLACEHOLDER = re.compile(r"(?<!\$)\{([A-Za-z_]+)\}")
 PLACEHOLDERS = ("input", "output", "time", "memory", "trace", "certificate")
 
+RESERVED_COLUMNS = {
+    *("formula", "family", "solver", "repetition", "status", "answer", "verdict", "evidence", "wall_s", "cpu_s"),
+    *("memory_mib", "exit_code", "cause", "time_limit", "memory_limit_mib", "conversion_s", "remeasured", "cpu_model"),
+    *("log", "not_final", "broken", "size", "base_solver", "preprocessor", "by_preprocessor", "preprocess_s", "seed"),
+}
+
 
 class Model(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(extra="forbid", frozen=True, defer_build=True, validate_by_name=True)
@@ -39,6 +45,26 @@ def _words(value: Any) -> Any:
     return value
 
 
+def check_column_name(name: str) -> None:
+    """For a column that a tool adds to runs.csv."""
+    if not re.fullmatch(r"[^\W\d][\w-]*", name):
+        raise ValueError(f"'{name}' cannot name a column; use letters, digits, '_' and '-', and start with a letter")
+    if name in RESERVED_COLUMNS or name in PLACEHOLDERS:
+        raise ValueError(f"'{name}' is a column of runs.csv or a placeholder already; choose another name")
+
+
+def _checked_statistics(statistics: dict[str, str]) -> dict[str, str]:
+    for name, pattern in statistics.items():
+        check_column_name(name)
+        try:
+            groups = re.compile(pattern.encode()).groups
+        except re.error as error:
+            raise ValueError(f"the pattern of '{name}' is no regular expression: {error}") from None
+        if groups != 1:
+            raise ValueError(f"the pattern of '{name}' needs one group around the value, as in 'conflicts: (\\d+)'")
+    return statistics
+
+
 Command = Annotated[list[str], pydantic.BeforeValidator(_words)]
 Names = Annotated[list[str], pydantic.BeforeValidator(listed)]
 Format = Annotated[Literal["qdimacs", "qcir", "dqdimacs", "smt2"], pydantic.BeforeValidator(lower)]
@@ -48,6 +74,13 @@ Role = Annotated[Literal["solver", "preprocessor", "certifier"], pydantic.Before
 class ExitCodes(Model):
     sat: int = 10
     unsat: int = 20
+    unknown: int | None = None
+
+    @pydantic.model_validator(mode="after")
+    def _unknown_is_no_answer(self) -> "ExitCodes":
+        if self.unknown in (self.sat, self.unsat):
+            raise ValueError(f"{self.unknown} cannot mean both an answer and `unknown`")
+        return self
 
 
 class Lines(Model):
@@ -77,6 +110,7 @@ class Tool(Model):
     role: Role = "solver"
     exit_codes: ExitCodes = ExitCodes()
     lines: Lines | None = None
+    statistics: Annotated[dict[str, str], pydantic.AfterValidator(_checked_statistics)] = {}
     environment: str | None = None
     variables: dict[str, str] = {}
     files: Names = []
@@ -101,6 +135,7 @@ class Tool(Model):
             own = {"trace": [], "certificate": [], "partial": [], "stages": [], "path": None, "args": [], **own}
         else:
             own["args"] = [*parent.args, *self.args]
+        own["statistics"] = parent.statistics | self.statistics
         if self.path:
             own = {"environment": None, "version": "", **own}
         return parent.model_copy(update={"base": parent.base or parent_name, **own, "parent": None})

@@ -33,6 +33,8 @@ class Program:
     """Whether the time limit can change what it does, and so belongs to a run's key."""
     parts: list["Program"] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
+    statistics: dict[str, str] = field(default_factory=dict)
+    """The pattern for each of its own columns. They cannot change a run, so they are no part of the identity."""
 
     def to_json(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
@@ -80,6 +82,7 @@ def certification(parts: list[Program], mode: str, seconds: float, memory: int, 
         sees_time_limit=solver.sees_time_limit,
         parts=parts,
         settings=settings,
+        statistics=solver.statistics,
     )
 
 

@@ -1,5 +1,6 @@
 """From a tool's description to a program: find its executable, and work out its identity."""
 
+import dataclasses
 import functools
 import os
 import shutil
@@ -67,7 +68,7 @@ class Resolver:
             [files.get(str(path)) for path in starts],
             recipes.build_hash(environment) if environment else "",
             tool.variables,
-            tool.exit_codes.model_dump(),
+            tool.exit_codes.model_dump(exclude_none=True),
             lines,
         )
         return Program(
@@ -77,23 +78,33 @@ class Resolver:
             formats=list(tool.formats),
             argv=argv,
             variables={**_search_paths(environment), **tool.variables},
-            exit_codes=tool.exit_codes.model_dump(),
+            exit_codes=tool.exit_codes.model_dump(exclude_none=True),
             lines=lines,
             files=files,
             environment=str(environment or ""),
             sees_time_limit=any("{time}" in word for word in argv),
+            statistics=tool.statistics,
         )
 
     def _stages(self, name: str, tool: Tool) -> Program:
         """Stages without a share divide what the others leave."""
         parts = [self.program(stage.tool) for stage in tool.stages]
+        statistics = {column: pattern for part in (*parts, tool) for column, pattern in part.statistics.items()}
+        parts = [dataclasses.replace(part, statistics=statistics) for part in parts]
         given = [stage.share for stage in tool.stages if stage.share]
         rest = (1 - sum(given)) / max(len(parts) - len(given), 1)
         shares = [stage.share or rest for stage in tool.stages]
         identity = fingerprint("stages", [(part.identity, part.formats) for part in parts], shares)
         formats = [given for given in parts[0].formats if all(part.format_for(given) for part in parts)]
         return Program(
-            name, identity, "stages", formats, sees_time_limit=True, parts=parts, settings={"shares": shares}
+            name,
+            identity,
+            "stages",
+            formats,
+            sees_time_limit=True,
+            parts=parts,
+            settings={"shares": shares},
+            statistics=statistics,
         )
 
     def _executable(self, name: str, word: str, environment: Path | None) -> tuple[Path, bool]:
