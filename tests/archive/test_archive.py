@@ -89,6 +89,7 @@ def swap_certificate(data):
         fake = b"aag 0 0 0 1 0\n1\no0 1\n"
         (store / "objects" / f"{hashlib.sha256(fake).hexdigest()}.zst").write_bytes(zstandard.compress(fake))
         for record in records:
+            del record["crc"]  # A forger can write lines of format 1, which have none.
             record["made"]["attempts"][0]["certificate"] = hashlib.sha256(fake).hexdigest()
         journal.write_text("".join(json.dumps(record) + "\n" for record in records))
 

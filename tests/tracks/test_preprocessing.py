@@ -51,6 +51,8 @@ def test_a_call_that_fails_passes_its_input_on(lab):
         "G": 'echo nonsense > "$2"',
         "S": f'[ $(wc -l < "$1") = 6 ] || exit 1; {HONEST}',
     }
+    # A tool that failed on the formulas of its trial too would stop the edition.
+    bodies = {letter: f'grep -q "^c true" "$1" || exit 10; {body}' for letter, body in bodies.items()}
     found = chains(lab, bodies, [*"TCMHIEG", "TCMHIEGS"], time=1)
     assert found == {**dict.fromkeys("TCMHIEG", ("fixpoint", "", "1")), "TCMHIEGS": ("solved", "sat", "1")}
     assert [row["status"] for row in lab.table("calls")[:7]] == ["timeout"] + ["error"] * 6
@@ -120,7 +122,7 @@ def test_one_preprocessors_failure_removes_the_formula_for_all(lab):
     lab.formulas()
     tools = {
         "fails": lab.script("fails", 'grep -q "^c true 0" "$1" && exit 1; cp "$1" "$2"', role="preprocessor"),
-        "solves": lab.script("solves", HONEST, role="preprocessor"),
+        "solves": lab.script("solves", f'cp "$1" "$2"; {HONEST}', role="preprocessor"),
         "weak": lab.script("weak", 'grep -q "^c true" "$1" && exit 10; exit 0'),
     }
     track = {"kind": "preprocessor", "set": "all", "solvers": ["weak"], "preprocessors": ["fails", "solves"]}

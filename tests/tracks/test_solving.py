@@ -94,7 +94,9 @@ def test_stages_share_one_limit(lab):
     tools = {
         "slow": lab.script("slow", "sleep 60"),
         "honest": lab.script("honest", HONEST),
-        "crash": lab.script("crash", 'echo "p cnf 2 9" > "$2"; exit 1', role="preprocessor"),
+        "crash": lab.script(
+            "crash", 'grep -q ^c "$1" || exit 10; echo "p cnf 2 9" > "$2"; exit 1', role="preprocessor"
+        ),
         "flip": lab.script("flip", 'sed s/true/false/ "$1" > "$2"', role="preprocessor"),
         "fallback": {"stages": [{"tool": "slow", "share": 0.02}, "honest"]},
         "after-crash": {"stages": ["crash", "honest"]},
@@ -187,6 +189,6 @@ def test_other_limits_do_not_wash_a_wrong_answer_away(lab, change):
 
 def test_a_wrapper_that_fails_on_one_formula_does_not_hold_up_the_others(lab):
     lab.formulas(10, 10)
-    with pytest.raises(GalleryError, match="could not start its program"):
-        lab.contest({"s": lab.script("s", f'grep -q "^c true 0$" "$1" && exec ./gone; {HONEST}')}, time=0.1).run()
-    assert len(lab.records()) == 19
+    lab.contest({"s": lab.script("s", f'grep -q "^c true 0$" "$1" && exec ./gone; {HONEST}')}).run()
+    assert lab.ranking("solved")["s"] == "19"
+    assert "could not start a program" in lab.by("formula", "cause")["family0/f0.qdimacs"]
