@@ -84,7 +84,7 @@ def test_nothing_about_the_organiser_is_in_it(packed, tmp_path):
 
 def swap_certificate(data):
     store = data / "results" / "store"
-    for journal in store.glob("runs/*settle*.jsonl"):
+    for journal in (path for path in store.glob("runs/*.jsonl") if '"attempts"' in path.read_text()):
         records = [json.loads(line) for line in journal.read_text().splitlines()]
         fake = b"aag 0 0 0 1 0\n1\no0 1\n"
         (store / "objects" / f"{hashlib.sha256(fake).hexdigest()}.zst").write_bytes(zstandard.compress(fake))

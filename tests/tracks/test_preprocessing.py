@@ -143,14 +143,14 @@ def test_pruned_formulas_come_back_when_a_chain_goes_on(lab, noise):
 
 def test_a_wrong_solver_is_out_with_and_without_preprocessors_and_costs_others_nothing(lab):
     lab.formulas(1, 1)
-    lab.write("answers.csv", "formula,answer\nf1,unsat\n")
+    lab.edition(rulings=[{"formula": "f1", "answer": "unsat", "reason": "by hand"}])
     tools = {
         "honest": lab.script("honest", HONEST),
         "liar": lab.script("liar", 'grep -q "^c true" "$1" && exit 20; exit 10'),
     }
     tools["pre"] = lab.script("pre", '(echo c pre; cat "$1") > "$2"', role="preprocessor")
     track = {"kind": "preprocessor", "set": "all", "solvers": ["honest", "liar"], "preprocessors": ["pre"]}
-    lab.edition(tools=tools, sets={"all": {"path": "formulas", "answers": "answers.csv"}}, tracks={"main": track}).run()
+    lab.edition(tools=tools, tracks={"main": track}).run()
     assert [name for name, out in lab.ranking("disqualified").items() if out == "True"] == ["liar", "liar after pre"]
     assert lab.ranking("solved")["honest"] == lab.ranking("solved")["honest after pre"] == "2"
 

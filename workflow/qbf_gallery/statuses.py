@@ -37,3 +37,20 @@ class Stage(StrEnum):
     SOLVE = "solve_formulas"
     CERTIFY = "certify_answers"
     SETTLE = "settle_disputes"
+
+
+class Reliance(StrEnum):
+    """What an answer or a place rests on, where nothing has checked that."""
+
+    LONE = "lone answers"
+    """Only one solver, with its variants, gives the answer."""
+    RULING = "a ruling"
+    LABEL = "a label"
+    PREPROCESSING = "preprocessing"
+
+
+class RankBy(StrEnum):
+    SOLVED = "solved"
+    PAR2 = "par2"
+    CPU = "cpu"
+    CERTIFIED = "certified"

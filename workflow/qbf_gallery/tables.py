@@ -36,6 +36,7 @@ TEXT_COLUMNS = frozenset(
     }
     | {"set", "track", "sha256", "key", "identity", "version", "command", "log", "cpu_model", "host", "repairs"}
     | {"status", "answer", "known_answer", "verdict", "evidence", "outcome", "reason", "note", "source", "original"}
+    | {"rests_on", "rank_by"}
 )
 HEADER_SEARCH_ROWS = 50
 

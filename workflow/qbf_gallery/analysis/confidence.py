@@ -5,7 +5,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from qbf_gallery.analysis.scores import Scores, Tools, places
+from qbf_gallery.analysis.order import Order
+from qbf_gallery.analysis.scores import Tools, places
 
 RESAMPLES = 2000
 LEVEL = 0.95
@@ -25,17 +26,18 @@ def bootstrap(
 
     `level_with` lists the solvers that it cannot be told apart from: neither is ahead in 97.5% of the resamples.
     """
-    scores = Scores.of(runs, tools)
+    ordering = Order.of(runs, tools)
+    scores = ordering.scores
     names = scores.solvers[scores.ranked]
     if names.empty:
         return pd.DataFrame(columns=["solver", "rank", "rank_low", "rank_high", "win_chance", "level_with"])
-    cells = np.stack([scores.mean(scores.solved), scores.mean(scores.penalised(2)), scores.given], axis=1)
+    cells = np.stack([*ordering.cells(), scores.given], axis=1)
     units = pd.DataFrame(cells[..., scores.ranked].reshape(len(cells), -1))
     values = units.groupby(scores.families if over == "family" else scores.formulas).sum().to_numpy()
 
     def rank(totals: np.ndarray) -> np.ndarray:
-        solved, cost, given = np.split(totals, 3, axis=-1)
-        return places(solved, cost / np.where(given > 0, given, 1))
+        gain, cost, given = np.split(totals, 3, axis=-1)
+        return places(gain, cost / np.where(given > 0, given, 1))
 
     # Whole numbers add up exactly in any order, so every machine's matrix product gives the same places.
     whole = np.rint(values * 720_720)

@@ -2,13 +2,15 @@
 
 import itertools
 import string
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from qbf_gallery import files
+from qbf_gallery.analysis.order import Order
 from qbf_gallery.analysis.ranking import ranking, standing
-from qbf_gallery.analysis.scores import Scores, Tools, column, counts, places, trial_columns
+from qbf_gallery.analysis.scores import Scores, Tools, column, counts, trial_columns
 
 
 def by_family(runs: pd.DataFrame, tools: Tools | None = None) -> pd.DataFrame:
@@ -100,7 +102,8 @@ def by_time_limit(runs: pd.DataFrame, tools: Tools | None = None, limits: list[f
         waits = ladders.groupby(["family", "solver", *trial_columns(runs)], dropna=False)["wall_s"].cummax()
         slowest = ladders.assign(wall_s=waits)
     needed = Scores.of(slowest).wall
-    scores = Scores.of(runs, tools)
+    order = Order.of(runs, tools)
+    scores = order.scores
     if limits is None:
         top = float(np.fmax.reduce(scores.limit, axis=None, initial=0))
         steps = (float(f"{digit}e{power}") for power in range(-2, 7) for digit in (1, 2, 5))
@@ -109,8 +112,7 @@ def by_time_limit(runs: pd.DataFrame, tools: Tools | None = None, limits: list[f
     for limit in limits:
         within = scores.solved & ((needed <= limit) | (scores.limit <= limit))
         solved = scores.mean(within).sum(axis=0)[ranked].round(8)
-        cost = scores.mean(np.where(within, scores.wall, 2 * np.fmin(scores.limit, limit))).sum(axis=0)
-        rank = places(solved, (cost / scores.given.sum(axis=0))[ranked])
+        rank = order.places(replace(scores, solved=within, limit=np.fmin(scores.limit, limit)))
         parts.append(
             pd.DataFrame({"time_limit": limit, "solver": scores.solvers[ranked], "solved": solved, "rank": rank})
         )

@@ -5,53 +5,72 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qbf_gallery.analysis.scores import Scores, Tools, places
+from qbf_gallery.analysis import reliance
+from qbf_gallery.analysis.order import Order
+from qbf_gallery.analysis.scores import Scores, Tools
+from qbf_gallery.statuses import RankBy
 
-ANSWER_COLUMNS = ["sat", "unsat", "unique_sat", "unique_unsat"]
+ANSWER_COLUMNS = ["sat", "unsat", "unique_sat", "unique_unsat", "lone", "rests_on"]
 LIMIT_COLUMNS = ["par2", "par10", "total_s"]
 COLUMNS = [
     *("solver", "solved", "sat", "unsat", "unique", "par2", "par10", "rank", "disqualified", "competing"),
     *("provisional", "unique_rank", "unique_sat", "unique_unsat", "mean_solved_s", "total_s", "disputed", "formulas"),
-    "base",
+    *("base", "lone", "rests_on", "rank_by", "certified", "solved_cpu_s"),
 ]
 
 
-def ranking(runs: pd.DataFrame, tools: Tools | None = None) -> pd.DataFrame:
+def ranking(runs: pd.DataFrame, tools: Tools | None = None, rank_by: str | None = None) -> pd.DataFrame:
     """One row per solver, best first and the unranked after them, and a last row for the VBS.
 
-    Places go by solved count, then by PAR-2. Trials combine by means, and a missing run is not a timeout. In `tools`,
-    `competing: False` or `disqualified: True` keeps a solver out of the places and the VBS, and `base` groups variants
-    for `unique_rank`. Columns that the runs cannot support (no answers, no time limit) are left out.
+    Places go by solved count and then by PAR-2, unless `rank_by` or the `standing` in `tools` says otherwise. Trials
+    combine by means, and a missing run is not a timeout. In `tools`, `competing: False` or `disqualified: True` keeps
+    a solver out of the places and the VBS, and `base` groups variants. Columns that the runs cannot support (no
+    answers, no time limit) are left out.
     """
-    scores = Scores.of(runs, tools)
+    tools = tools or {}
+    order = Order.of(runs, tools, rank_by)
+    scores = order.scores if order.rank_by in (RankBy.SOLVED, RankBy.PAR2) else Scores.of(runs, tools)
     ranked = scores.ranked
     table = _totals(scores)
     rivals = (scores.solved & ranked).sum(axis=2, keepdims=True) - (scores.solved & ranked)
     for name, values in (("unique", scores.solved), ("unique_sat", scores.sat), ("unique_unsat", scores.unsat)):
         table[name] = scores.mean(values & (rivals == 0)).sum(axis=0).round(8)
 
-    solved, cost = table["solved"].to_numpy(), table["par2"].to_numpy()
-    table["rank"] = pd.Series(places(solved[ranked], cost[ranked]), index=table.index[ranked], dtype="Int64")
-    table["provisional"] = _provisional(scores, solved, cost)
-    table = table.sort_values(["disqualified", "rank", "solved", "par2"], ascending=[True, True, False, True])
+    rests_on = reliance.reliances(runs, scores, tools)
+    table["rank"] = pd.Series(order.places(), index=table.index[ranked], dtype="Int64")
+    table["provisional"] = reliance.provisional(order, runs, tools)
+    table["lone"] = pd.array(reliance.lone_counts(runs, rests_on, scores.solvers), dtype="Int64")
+    table["rests_on"] = reliance.places_resting(order, runs, rests_on, tools)
+    table = table.assign(**_deciding_columns(order, order.scores))
+    table["gain"], table["cost"] = order.totals()
+    table = table.sort_values(["disqualified", "rank", "gain", "cost"], ascending=[True, True, False, True])
 
-    table["base"] = [(tools or {}).get(name, {}).get("base") or name for name in table["solver"]]
+    table["base"] = [tools.get(name, {}).get("base") or name for name in table["solver"]]
     best = table[table["rank"].notna()].drop_duplicates("base")
     table["unique_rank"] = best["rank"].rank(method="min").astype("Int64")
 
-    table = pd.concat([table, _totals(scores.virtual_best()).assign(provisional=False, base="")], ignore_index=True)
+    virtual_best = _totals(scores.virtual_best()).assign(provisional=False, base="", rests_on="")
+    virtual_best = virtual_best.assign(**_deciding_columns(order, order.scores.virtual_best()))
+    table = pd.concat([table, virtual_best], ignore_index=True).assign(rank_by=str(order.rank_by))
     lacking = [] if "answer" in runs or runs.empty else list(ANSWER_COLUMNS)
     if np.isnan(scores.limit[scores.ran & ~scores.solved]).any():
         lacking += LIMIT_COLUMNS
-    return table[[name for name in COLUMNS if name not in lacking]]
+    return table[[name for name in COLUMNS if name in table and name not in lacking]]
 
 
 def standing(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """From a ranking, the `tools` that give it again, or treat a part of its runs alike."""
-    return {
-        row["solver"]: {key: row[key] for key in ("base", "disqualified", "competing") if key in row}
-        for row in table.iloc[:-1].to_dict("records")
-    }
+    keys = ("base", "disqualified", "competing", "provisional", "rests_on", "rank_by")
+    return {row["solver"]: {key: row[key] for key in keys if key in row} for row in table.iloc[:-1].to_dict("records")}
+
+
+def _deciding_columns(order: Order, scores: Scores) -> dict[str, np.ndarray]:
+    """The figure that the order goes by, if the table does not have it anyway."""
+    if order.rank_by == RankBy.CERTIFIED:
+        return {"certified": scores.mean(scores.solved).sum(axis=0).round(8)}
+    if order.rank_by == RankBy.CPU:
+        return {"solved_cpu_s": scores.mean(scores.penalised(0)).sum(axis=0)}
+    return {}
 
 
 def _totals(scores: Scores) -> pd.DataFrame:
@@ -78,18 +97,3 @@ def _totals(scores: Scores) -> pd.DataFrame:
             "formulas": given,
         }
     )
-
-
-def _provisional(scores: Scores, solved: np.ndarray, cost: np.ndarray) -> np.ndarray:
-    """Whose place an open dispute could change.
-
-    A party to a dispute may be disqualified, which lifts everyone behind it, or be right and pass others. So a place is
-    safe only if it stays ahead of, or level with, every party's best case.
-    """
-    won = scores.solved | scores.disputed
-    best_solved = scores.mean(won).sum(axis=0).round(8)
-    best_cost = scores.mean(np.where(won, scores.wall, scores.penalised(2))).sum(axis=0) / scores.given.sum(axis=0)
-    parties = scores.disputed.any(axis=(0, 1)) & scores.ranked
-    rival_solved, rival_cost = best_solved[parties, None], best_cost[parties, None].round(8)
-    passed = (rival_solved > solved) | ((rival_solved == solved) & (rival_cost < cost.round(8)))
-    return scores.ranked & (parties | passed.any(axis=0))

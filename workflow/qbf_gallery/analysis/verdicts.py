@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 OPPOSITE = {"sat": "unsat", "unsat": "sat"}
+PROOFS = ("certificate", "generator")
 
 
 class Claim(NamedTuple):

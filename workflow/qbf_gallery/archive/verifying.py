@@ -4,30 +4,33 @@ import filecmp
 import os
 import tempfile
 from collections.abc import Collection, Iterator
-from itertools import zip_longest
 from pathlib import Path
 
 from qbf_gallery.admission.manifests import read_manifest
+from qbf_gallery.archive.comparing import Findings, compare, first_differing_line
+from qbf_gallery.archive.formulas import FormulaChecks
 from qbf_gallery.archive.opening import Opened
+from qbf_gallery.archive.records import inconsistent_records
 from qbf_gallery.errors import GalleryError, UndecidedError
 from qbf_gallery.files import file_hash, read_json
 from qbf_gallery.locations import PACKAGE, RESOURCES
 from qbf_gallery.replay import Replay
-from qbf_gallery.verdicts.case import Case, Certificate
+from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.discrepancies import Discrepancies
 from qbf_gallery.verdicts.needed import files_of, withheld_files
 from qbf_gallery.verdicts.publishing import published_files
+from qbf_gallery.verdicts.seeking import Certificate
 
 
 class Verification:
     def __init__(self, archive: Opened, seconds: float, with_report: bool) -> None:
         """`seconds` is the limit for each certificate."""
         self._archive, self._seconds, self._with_report = archive, seconds, with_report
-        self.notes: list[str] = []
-        self.report_differs = False
-        """Whether the report differs from ours, but was written by other code, so that this shows nothing."""
+        self.findings = Findings(other_release=not _has_our_source(archive.data / "pipeline"))
+        self.notes = self.findings.notes
 
     def differences(self) -> Iterator[str]:
+        """The archive's faults. What is no fault but must be said goes into `findings`."""
         archive = self._archive
         case = Case(Replay(archive.resolved, archive.store))
         yield from (
@@ -38,9 +41,9 @@ class Verification:
         derived, discrepancies, withheld = set(), Discrepancies(case), withheld_files(case)
         for name, data in published_files(case, discrepancies):
             derived.add(archive.results / name)
-            yield from self._compare(name, data)
+            yield from compare(archive.results, name, data, self.findings)
         for path in sorted({*archive.results.glob("tracks/*/*"), *archive.results.glob("sets/*/*")} - derived):
-            yield f"{path.relative_to(archive.results)} does not come from the runs"
+            yield from self.findings.by_other_rules(f"{path.relative_to(archive.results)} does not come from the runs")
         self.notes.append(
             f"Derived again: {len(derived):,} tables from {sum(1 for _ in case.replay.demand.runs):,} runs."
         )
@@ -50,21 +53,14 @@ class Verification:
             yield "archive.json names other hardware than the runs do"
         with tempfile.TemporaryDirectory(prefix="qbf-gallery-") as folder:
             discrepancies.write(Path(folder), withheld)
-            yield from self._compare_folder("discrepancies", Path(folder, "discrepancies"))
+            yield from self._discrepancies(Path(folder, "discrepancies"))
+        yield from archive.store.damage()
+        yield from self._records(case)
         yield from self._report()
         yield from self._tools()
         yield from self._objects(case)
+        yield from FormulaChecks(archive, self.findings).differences(case.replay.demand.runs)
         yield from self._certificates(case)
-
-    def _compare(self, name: str, derived: bytes) -> Iterator[str]:
-        path = self._archive.results / name
-        if not path.is_file():
-            yield f"{name} is missing"
-        elif (archived := path.read_bytes()) != derived:
-            lines = enumerate(zip_longest(archived.split(b"\n"), derived.split(b"\n"), fillvalue=b"(nothing)"), 1)
-            number, pair = next((number, pair) for number, pair in lines if pair[0] != pair[1])
-            was, now = (line[:200].decode(errors="replace") for line in pair)
-            yield f"{name}, line {number}:\n    archived: {was}\n    derived:  {now}"
 
     def _compare_folder(self, name: str, derived: Path, others: Collection[str] = ()) -> Iterator[str]:
         """The archive may also have the `others`."""
@@ -73,15 +69,36 @@ class Verification:
             {str(p.relative_to(top)) for p in top.rglob("[!.]*") if p.is_file()} for top in (derived, archived)
         )
         for file in sorted(ours):
-            if file not in theirs or not filecmp.cmp(derived / file, archived / file, shallow=False):
-                yield from self._compare(f"{name}/{file}", (derived / file).read_bytes())
+            if file not in theirs:
+                yield f"{name}/{file} is missing"
+            elif not filecmp.cmp(derived / file, archived / file, shallow=False):
+                yield first_differing_line(
+                    f"{name}/{file}", (archived / file).read_bytes(), (derived / file).read_bytes()
+                )
         yield from (f"{name}/{file} does not come from the runs" for file in sorted(theirs - ours - set(others)))
+
+    def _discrepancies(self, derived: Path) -> Iterator[str]:
+        if not self.findings.other_release:
+            yield from self._compare_folder("discrepancies", derived)
+            return
+        for path in sorted(self._archive.results.glob("discrepancies/*/*")):
+            if path.stem in ("formula", "certificate") and file_hash(path) not in self._archive.store.objects:
+                yield f"{path.relative_to(self._archive.results)} does not come from the runs"
+        if any(self._compare_folder("discrepancies", derived)):
+            self.notes.append("Not compared: the wording in discrepancies/, which is that of another release.")
+
+    def _records(self, case: Case) -> Iterator[str]:
+        programs = [*case.replay.resolved.programs.values()]
+        programs += [run.call.program for results in case.tracks.values() for run in results.runs]
+        by_identity = {program.identity: program for program in programs}
+        yield from inconsistent_records(self._archive.store, case.replay.demand.runs, by_identity)
+        self.notes.append("Derived again: each run's status, from its exit code, times and log.")
 
     def _report(self) -> Iterator[str]:
         from qbf_gallery.report.edition import write_edition_report
         from qbf_gallery.report.site import MANIFEST
 
-        archive, pipeline = self._archive, self._archive.data / "pipeline"
+        archive = self._archive
         if not self._with_report:
             self.notes.append("NOT checked: the report. Rely on the tables in results/tracks.")
             return
@@ -91,10 +108,10 @@ class Verification:
                 found = list(self._compare_folder("report", Path(folder), read_json(Path(folder, MANIFEST))["files"]))
             except FileNotFoundError as error:
                 found = [f"{Path(error.filename).name} is missing from the report"]
-        pairs = [(PACKAGE / name, pipeline / "workflow" / "qbf_gallery" / name) for name in ("analysis", "report")]
-        pairs.append((RESOURCES / "report", pipeline / "resources" / "report"))
-        if found and any(_sources(ours) != _sources(theirs) for ours, theirs in pairs):
-            self.report_differs = True
+            except KeyError as error:  # Another release's tables need not have all that our report shows.
+                found = [f"the report cannot be written without {error}"]
+        if found and self.findings.other_release:
+            self.findings.report_differs = True
         else:
             yield from found
             self.notes.append("Derived again: the report's tables and pages, but not its figures.")
@@ -157,6 +174,12 @@ class Verification:
         self.notes.append(f"Validated again: {len(checkable):,} of {len(claimed):,} certificates.")
 
 
-def _sources(folder: Path) -> dict[Path, bytes]:
-    paths = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
-    return {path.relative_to(folder): path.read_bytes() for path in paths}
+def _has_our_source(pipeline: Path) -> bool:
+    """Whether the code and the templates that an archive names as its writer are the ones that run now."""
+    ours = {Path("workflow/qbf_gallery", path.relative_to(PACKAGE)): path for path in PACKAGE.rglob("*.py")}
+    ours |= {Path("resources/report", path.name): path for path in (RESOURCES / "report").glob("*.*")}
+    return all(
+        (pipeline / place).is_file() and filecmp.cmp(path, pipeline / place, shallow=False)
+        for place, path in ours.items()
+        if not place.is_relative_to("workflow/qbf_gallery/bundled")
+    )

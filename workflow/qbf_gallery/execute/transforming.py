@@ -10,6 +10,7 @@ from qbf_gallery.execute.facts import remember
 from qbf_gallery.files import fingerprint
 from qbf_gallery.formulas.canonical import evident_answer
 from qbf_gallery.formulas.conversion import convert
+from qbf_gallery.formulas.negation import negation
 from qbf_gallery.formulas.reading import FormulaError, Reading, parse
 from qbf_gallery.formulas.scramble import scramble
 from qbf_gallery.formulas.writing import to_bytes
@@ -75,8 +76,10 @@ class Transformer:
 
 
 def remade(data: bytes, digest: str, recipe: dict[str, Any]) -> tuple[Result, bytes]:
-    """A formula converted or scrambled. The same recipe always gives the same bytes."""
+    """A formula converted, negated or scrambled. The same recipe always gives the same bytes."""
     format = recipe["format"]
+    if recipe.get("negate"):
+        return _timed(lambda: to_bytes(negation(parse(data, f"formula.{format}").formula)), format)
     if "seed" not in recipe:
         return converted(data, format, recipe["target"])
     seed = int(fingerprint(recipe["seed"], digest)[:15], 16)

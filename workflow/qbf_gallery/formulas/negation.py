@@ -6,7 +6,7 @@ import numpy as np
 
 from qbf_gallery.formulas import prefix, rows
 from qbf_gallery.formulas.circuit import Circuit
-from qbf_gallery.formulas.cleansing import Formula, cleansed
+from qbf_gallery.formulas.cleansing import cleansed
 from qbf_gallery.formulas.cnf import Block, Cnf
 from qbf_gallery.formulas.refusal import MAX_VARIABLE, FormulaError
 
@@ -18,7 +18,7 @@ def can_negate(formula: Cnf | Circuit) -> bool:
     return formula.dependencies is None and formula.variables + len(formula.starts) - 1 <= MAX_VARIABLE
 
 
-def negation(formula: Formula) -> Formula:
+def negation(formula: Cnf | Circuit) -> Cnf | Circuit:
     """The formula with the opposite truth value, cleansed. Variables keep their numbers and change their quantifier."""
     if not can_negate(formula):
         raise FormulaError(f"only a QBF can be negated, and its negation may have {MAX_VARIABLE:,} variables at most")

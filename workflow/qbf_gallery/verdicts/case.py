@@ -13,8 +13,8 @@ from qbf_gallery.replay import Replay
 from qbf_gallery.sets.answers import match_answers
 from qbf_gallery.store.formulas import Formula
 from qbf_gallery.store.records import Call
-from qbf_gallery.tools.programs import CONVERSIONS, converter
 from qbf_gallery.tracks.results import TrackResults
+from qbf_gallery.verdicts.seeking import Certificate, found_certificates
 
 
 class Statement(NamedTuple):
@@ -22,13 +22,6 @@ class Statement(NamedTuple):
     log: str
     call: Call | None = None
     """The run, if it was a single one."""
-
-
-class Certificate(NamedTuple):
-    answer: str
-    file: str
-    formula: str
-    """The hash of the formula that it was checked against, which may be a converted one."""
 
 
 class Node(NamedTuple):
@@ -54,7 +47,9 @@ class Case:
         self.statements = [s for name, results in self.tracks.items() for s in self._statements(name, results)]
         self.claims = {statement.claim for statement in self.statements}
         self.evidence.edges = set(self.edge_logs)
-        self.certificates = self._certificates()
+        self.certificates = found_certificates(
+            replay.demand.runs, {formula: node.format for formula, node in self.nodes.items()}
+        )
         self.rulings = [self._rule(ruling) for ruling in replay.edition.rulings]
         for formula, certificate in self.certificates.items():
             self._accept(formula, certificate)
@@ -114,20 +109,6 @@ class Case:
             assert member.solved_by
             tool, log = member.solved_by
             yield Statement(Claim(member.input, track, tool, member.preprocess_answer), log)
-
-    def _certificates(self) -> dict[str, Certificate]:
-        runs = self.replay.demand.runs
-        found: dict[str, Certificate] = {}
-        for record in sorted((record for record in runs if record.made), key=lambda record: (record.at, record.log)):
-            for attempt in (record.made or {}).get("attempts", ()):
-                if attempt.get("proves"):
-                    found.setdefault(record.input, Certificate(attempt["proves"], attempt["certificate"], record.input))
-        for formula, node in self.nodes.items() if found else ():
-            for target in CONVERSIONS[node.format]:
-                for record in runs.by_pair.get((converter(target=target).identity, formula), ()):
-                    if record.made and record.made["input"] in found:
-                        found.setdefault(formula, found[record.made["input"]])
-        return found
 
     def _accept(self, formula: str, certificate: Certificate) -> None:
         if certificate.formula != formula and self.evidence.truths.get(formula) == (

@@ -3,39 +3,25 @@
 import itertools
 from collections import defaultdict
 
-from qbf_gallery.demand.missing import Demand, Tally
-from qbf_gallery.demand.requests import RunRequests, Trial
+from qbf_gallery.demand.missing import Demand
 from qbf_gallery.store.formulas import Formula
-from qbf_gallery.tools.programs import certification
-from qbf_gallery.tracks.certification import LEAST_CERTIFY_MIB
 from qbf_gallery.verdicts.case import Case
-
-_TRACE_MIB = 4096
+from qbf_gallery.verdicts.seeking import can_seek, seek_certificate
 
 
 def settle(case: Case, most_seconds: float) -> Demand:
-    """Solving and certifying one formula must fit into `most_seconds` together."""
     replay = case.replay
-    demand, settler, budget = Demand(replay.demand.runs), replay.resolved.settler, replay.edition.disputes
-    if settler is None:
-        return demand
-    limits = [pair for name in case.tracks for pair in replay.edition.tracks[name].settings(replay.edition.limits)]
-    longest, largest = map(max, zip((1.0, LEAST_CERTIFY_MIB), *limits, strict=True))
-    seconds, memory = budget.time or min(10 * longest, max(longest, 900)), budget.memory or int(largest)
-    seconds, checking = min(seconds, most_seconds / 2), min(max(seconds, 60), most_seconds / 2)
-    program = certification([settler], "trace", checking, memory, min(_TRACE_MIB, replay.edition.scratch), False)
-    requests = RunRequests(demand, Tally(), lambda _: program, [], replay.store.objects)
-    for formula in itertools.chain.from_iterable(_in_turn(case)[: budget.formulas]):
+    demand = Demand(replay.demand.runs)
+    for formula in itertools.chain.from_iterable(_in_turn(case)[: replay.edition.disputes.formulas]):
         node = case.nodes[formula]
-        if formula in case.certificates or not program.format_for(node.format) or formula not in replay.store.objects:
-            continue
-        requests.solve(settler.name, Formula(node.name, input=formula, format=node.format), Trial(seconds, memory))
+        if formula not in case.certificates and formula in replay.store.objects:
+            seek_certificate(replay, demand, Formula(node.name, input=formula, format=node.format), most_seconds)
     return demand
 
 
 def _in_turn(case: Case) -> list[list[str]]:
     """Each constellation of opponents takes its turn, so that one liar cannot use up the budget. Small ones first."""
-    contested = [lineage for lineage in case.contested() if case.nodes[lineage[0]].format != "dqdimacs"]
+    contested = [lineage for lineage in case.contested() if can_seek(case.replay, case.nodes[lineage[0]].format)]
     sides: dict[str, set[tuple[str, str]]] = {formula: set() for lineage in contested for formula in lineage}
     for claim in case.claims:
         if claim.formula in sides:
