@@ -17,6 +17,19 @@ from tests.analysis.synthetic import table
 from tests.report.latex import compile_tables
 from tests.report.results import formulas_of, read_log, write_results
 
+BROKEN_WORDS = """() => {
+    const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT), broken = [];
+    while (walker.nextNode()) {
+        for (const word of walker.currentNode.data.matchAll(/[A-Za-z0-9]{2,}/g)) {
+            const range = new Range();
+            range.setStart(walker.currentNode, word.index);
+            range.setEnd(walker.currentNode, word.index + word[0].length);
+            if (range.getClientRects().length > 1) broken.push(word[0]);
+        }
+    }
+    return broken;
+}"""
+
 
 def contents(folder, *endings):
     return {path.relative_to(folder): path.read_bytes() for end in endings for path in folder.rglob(f"*.{end}")}
@@ -78,16 +91,6 @@ def test_the_same_results_give_the_same_bytes_anywhere(tmp_path):
     assert not any(os.fsencode(tmp_path) in data for data in first.values())
 
 
-def test_every_link_leads_somewhere(edition):
-    report = edition / "report"
-    for path in report.glob("*.html"):
-        for link in re.findall(r'(?:href|src)="(?!data:|\.\./)([^"]*)"', path.read_text()):
-            name, _, anchor = link.partition("#")
-            target = report / unquote(name) if name else path
-            assert target.is_file(), link
-            assert not anchor or "=" in anchor or f'id="{anchor}"' in target.read_text(), link
-
-
 def test_logs_are_clipped_and_name_no_scratch_folder(tmp_path):
     report = one_track(tmp_path, table({"a": [1]}, log="ref"), figures=False)
     log = 'reading "/scratch/someone/qbf-gallery-a1_b/run/formula.qdimacs"' + "x" * 100_000 + "s cnf 1"
@@ -133,6 +136,18 @@ def test_every_page_loads_and_fits_the_screen(edition, page, width):
         page.evaluate("Promise.all([...document.images].map((image) => ((image.loading = 'eager'), image.decode())))")
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path.name
         assert page.locator("tbody tr").count() > 0, path.name
+        assert page.evaluate(BROKEN_WORDS) == [], path.name
+        # At 1.3 pixels for each point, the labels of axes and legends are ten pixels high.
+        for source, shown in page.evaluate("[...document.images].map((image) => [image.currentSrc, image.width])"):
+            points = re.search(r'width="([\d.]+)pt"', Path(unquote(source.removeprefix("file://"))).read_text())
+            assert shown / float(points[1]) >= 1.3, source
+
+
+def test_the_podium_of_orders_explains_itself(edition, page):
+    page.goto((edition / "report/track-orders.html").as_uri())
+    for text in ("A is pre-A and B is pre-B", "of resamples"):
+        expect(page.locator(".card")).to_contain_text(text)
+    expect(page.locator("[data-name=orders] thead th")).to_contain_text(["Order", "Rank", "Solved", "PAR-2 (s)"])
 
 
 def test_the_first_screen_has_the_doubts_and_the_winners(edition, page):

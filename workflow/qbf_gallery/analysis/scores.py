@@ -84,6 +84,12 @@ def _runs_by_trial(runs: pd.DataFrame, formula: np.ndarray, solver: np.ndarray) 
     return np.where(present, in_order[np.where(present, first + trial % periods, 0)], -1)
 
 
+def arranged(runs: pd.DataFrame, name: str) -> np.ndarray:
+    """A numeric column in the shape of the arrays in `Scores`, with NaN where there is no run."""
+    formula, solver = (pd.factorize(column(runs, key, ""), sort=True)[0] for key in ("formula", "solver"))
+    return np.append(runs[name].to_numpy(dtype=float, na_value=np.nan), np.nan)[_runs_by_trial(runs, formula, solver)]
+
+
 def mean_of_trials(values: np.ndarray, ran: np.ndarray) -> np.ndarray:
     """The mean along the first axis over the runs that exist; 0 where there is none."""
     return np.where(ran, values, 0).sum(axis=0) / np.maximum(ran.sum(axis=0), 1)

@@ -3,7 +3,9 @@
 import argparse
 from pathlib import Path
 
-from qbf_gallery.errors import InputError
+from qbf_gallery.errors import GalleryError, InputError
+
+REGRESSIONS = ("lost", "slower", "wrong")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +39,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar=("OLD", "NEW"),
         help="tell which formulas got slower from one solver to the other, and whether a gain is real; may be repeated",
     )
+    parser.add_argument("--by", metavar="COLUMN", help="compare by cpu_s or another numeric column (default: wall_s)")
+    parser.add_argument(
+        "--fail-on",
+        type=_regressions,
+        default=[],
+        metavar="KINDS",
+        help=f"exit with 1 if NEW has any of these against OLD: {','.join(REGRESSIONS)}",
+    )
     parser.add_argument("--seed", type=int, default=1, help="for the bootstrap (default: 1)")
     parser.add_argument("--aslib", type=Path, metavar="DIR", help="also write the runs as an ASlib scenario")
 
@@ -48,13 +58,25 @@ def _meaning(text: str) -> tuple[str, str]:
     return found.strip(), meaning.strip().lower()
 
 
+def _regressions(text: str) -> list[str]:
+    kinds = [kind.strip() for kind in text.split(",")]
+    for kind in kinds:
+        if kind not in REGRESSIONS:
+            raise argparse.ArgumentTypeError(f"{kind!r} is none of {', '.join(REGRESSIONS)}")
+    return kinds
+
+
 def run(args: argparse.Namespace) -> int:
     from qbf_gallery.analysis.verdicts import judge_table
     from qbf_gallery.importers.aslib import write_aslib
     from qbf_gallery.importers.reading import read_runs
     from qbf_gallery.report.imported import write_runs_report
+    from qbf_gallery.report.regressions import regressions
     from qbf_gallery.report.terminal import summary
 
+    if (args.by or args.fail_on) and not args.compare:
+        raise InputError(f"{'--by' if args.by else '--fail-on'} needs --compare OLD NEW")
+    by = {None: "wall_s", "wall": "wall_s", "cpu": "cpu_s"}.get(args.by, args.by)
     _check_folders(args)
     imported = read_runs(
         args.runs, args.time_limit, answers=args.answers, columns=dict(args.column), words=dict(args.word)
@@ -70,11 +92,14 @@ def run(args: argparse.Namespace) -> int:
         tools=imported.tools,
         seed=args.seed,
         pairs=pairs,
+        by=by,
     )
     if args.aslib:
         write_aslib(runs, args.aslib, imported.name)
-    print(summary(report, pairs))
+    print(summary(report, pairs, by))
     print(f"Report: {args.out / 'index.html'}")
+    if failures := [line for old, new in pairs for line in regressions(runs, old, new, by, args.fail_on)]:
+        raise GalleryError("; ".join(failures))
     return 0
 
 

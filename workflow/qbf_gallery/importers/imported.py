@@ -181,7 +181,9 @@ def _apply_limit(imported: Imported, limit: pd.Series) -> None:
     cut = late | (over & (own_limit > limit) & (runs["status"] != Status.SKIPPED))
     runs.loc[cut, "status"] = Status.TIMEOUT
     runs.loc[cut, "wall_s"] = limit[cut]
-    runs.loc[cut, runs.columns.intersection(["cpu_s", "memory_mib", "exit_code", *imported.further])] = math.nan
+    for name in runs.columns.intersection(["cpu_s", "memory_mib", "exit_code", *imported.further]):
+        if name != "size":  # A crafted formula keeps its size; all else was measured on the longer run.
+            runs[name] = runs[name].mask(cut, False if name == "certified" else math.nan)
     if "verdict" in runs:
         cut &= runs["verdict"] != Verdict.WRONG  # a wrong answer stands under any limit
     runs.loc[cut, runs.columns.intersection(["answer", "verdict"])] = ""

@@ -128,6 +128,9 @@ def read_spreadsheet(path: Path, content: str, meanings: Meanings, ours: bool = 
         runs["known_answer"] = known_answers(table, "known_answer")
     runs["repetition"] = _repetitions(table, runs, notes)
     further = {heading if ours else further_name(heading): own for heading, own in _further(table).items()}
+    for own in table.others:
+        if ours and table.headings[own] == "certified":  # A certification track ranks by it.
+            further["certified"] = pd.Series(text[own]).eq("True")
     runs = pd.concat([runs, pd.DataFrame(further)], axis=1)
     name = path.resolve().parent.name if path.name == "runs.csv" else title(path)
     return Imported(name, runs, notes, tools, list(further))

@@ -11,6 +11,7 @@ from qbf_gallery import files, tables
 from qbf_gallery.analysis import chains
 from qbf_gallery.analysis.ranking import standing
 from qbf_gallery.analysis.scores import column
+from qbf_gallery.report import evidence
 from qbf_gallery.report.figures import solvers as plots
 from qbf_gallery.report.figures import style
 from qbf_gallery.report.model import Explorer, Figure, Notice, Report, Section, Table, Track, listing, slug
@@ -79,6 +80,7 @@ class _Edition:
         doubts.add_discrepancies(
             report, *(summary.get(key, []) for key in ("discrepancies", "broken_calls", "rulings"))
         )
+        evidence.add_files(report, self.results, summary, self.sets)
         doubts.add_errors(report)
         doubts.add_set_aside(report, self.sets)
         doubts.add_hardware(report, summary["hardware"])
@@ -109,6 +111,7 @@ class _Edition:
                 track.sections = preprocessing.chain_sections(contest, own, details, spec.get("letters") or {})
                 track.sections.append(Section("families", "By family", [solving.family_table(contest)]))
                 track.explorers[0].title = "Chains"
+                preprocessing.explain_orders(track, contest, spec.get("letters") or {})
         elif "preprocessor" in contest.runs:
             details = read("calls")
             entrants += sorted(set(column(details, "tool", "")))

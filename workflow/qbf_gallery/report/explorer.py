@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from qbf_gallery.analysis import comparison
-from qbf_gallery.analysis.scores import column
 from qbf_gallery.report.findings import findings
 from qbf_gallery.report.model import Explorer
 from qbf_gallery.report.tabular import heading
@@ -25,6 +24,11 @@ _FILTERS = (*_WHO, "family", *_OUTCOME, "remeasured")
 _LISTED = ("formula", *_WHO, "round", *_OUTCOME, "certified")
 _LISTED_LAST = ("wall_s", "certify_s", "memory_mib")
 _LISTED_IF_VARIED = ("repetition", "time_limit", "memory_limit_mib")
+# Other numeric columns are a solver's own statistics, or came with an imported table, and are listed too.
+_RECORDED = ("cpu_s", "conversion_s", "preprocess_s", "waited_s", "scratch_mib")
+MOST_FURTHER_COLUMNS = 12
+_IDENTITY = (*_WHO, "round", "step", "repetition")
+MOST_FINDINGS = 50_000  # pairs of solvers, times the columns by which they are compared
 
 
 def scripts(explorer: Explorer, read_log: Callable[[str], str] | None) -> Iterator[tuple[str, bytes]]:
@@ -33,13 +37,18 @@ def scripts(explorer: Explorer, read_log: Callable[[str], str] | None) -> Iterat
     varied = [name for name in _LISTED_IF_VARIED if name in rows and rows[name].nunique() > 1]
     columns = {str(name): _column(str(name), values) for name, values in rows.items()}
     said = [name for name, own in columns.items() if own.get("texts") not in ([], [""])]
+    measured = comparison.measures(rows) if explorer.compare else []
+    further = [name for name in measured if name not in _RECORDED][:MOST_FURTHER_COLUMNS]
+    listed = dict.fromkeys((*_LISTED, *varied, *_LISTED_LAST, *further))
     data = {
         "count": len(rows),
         "columns": [columns[name] for name in said],
-        "listed": [name for name in (*_LISTED, *varied, *_LISTED_LAST) if name in said],
+        "listed": [name for name in listed if name in said],
+        "identity": [name for name in dict.fromkeys((*_IDENTITY, *varied)) if name in said],
+        "filterable": _FILTERS,
         "filters": [name for name in _FILTERS if name in said and len(columns[name].get("texts", [])) > 1],
         "logsPerFile": LOGS_PER_FILE,
-        "comparison": _comparison(rows, explorer.disqualified) if explorer.compare else None,
+        "comparison": _comparison(rows, measured, explorer.disqualified) if explorer.compare else None,
     }
     yield "data.js", _call("explore", data)
     if read_log and "log" in said:
@@ -60,20 +69,32 @@ def _column(name: str, values: pd.Series) -> dict[str, Any]:
     return described | {"texts": texts.tolist(), "codes": _json(pd.Series(codes))}
 
 
-def _comparison(runs: pd.DataFrame, disqualified: list[str]) -> dict[str, Any]:
-    tests = comparison.paired_tests(runs).to_dict("records")
-    formulas, solvers, seconds, solved = comparison.cells(runs)
+def _comparison(runs: pd.DataFrame, columns: list[str], disqualified: list[str]) -> dict[str, Any]:
+    offered = [name for name in columns if name in comparison.TIMES or name not in _RECORDED]
+    room = min(MOST_FURTHER_COLUMNS, max(1, MOST_FINDINGS // runs["solver"].nunique() ** 2))
+    measures = [comparison.Measure.of(runs, name) for name in offered[:room]]
+    scores = measures[0].scores
     return {
-        "formulas": formulas.tolist(),
-        "solvers": solvers.tolist(),
-        "seconds": [_json(pd.Series(own), 4) for own in seconds.T],
-        "solved": [_json(pd.Series(own), 4) for own in solved.T],
-        "limit": float(np.fmax.reduce(column(runs, "time_limit", np.nan), initial=0)),
-        "findings": [[test["old"], test["new"], findings(test, disqualified)] for test in tests],
-        "changes": comparison.CHANGES,
-        "shortest": comparison.SHORTEST_S,
+        "formulas": scores.formulas.tolist(),
+        "solvers": scores.solvers.tolist(),
+        "solved": [_json(pd.Series(own), 4) for own in np.where(scores.given, measures[0].solved, np.nan).T],
+        "measures": [_measure(measure, disqualified) for measure in measures],
         "noiseRatio": comparison.NOISE_RATIO,
-        "noiseSeconds": comparison.NOISE_S,
+    }
+
+
+def _measure(measure: comparison.Measure, disqualified: list[str]) -> dict[str, Any]:
+    tests = comparison.tests_of(measure).to_dict("records")
+    return {
+        "name": measure.by,
+        "heading": heading(measure.by),
+        "isTime": measure.is_time,
+        "values": [_json(pd.Series(own), 4) for own in measure.values.T],
+        "largest": measure.largest,
+        "floor": float(f"{measure.floor:.4g}"),
+        "noise": measure.noise,
+        "changes": measure.changes,
+        "findings": [[test["old"], test["new"], findings(test, disqualified)] for test in tests],
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from qbf_gallery import __version__
-from qbf_gallery.analysis import coverage
+from qbf_gallery.analysis import comparison, coverage
 from qbf_gallery.analysis.scores import VBS, Tools, column, counts
 from qbf_gallery.errors import InputError
 from qbf_gallery.report.figures import style
@@ -32,9 +32,13 @@ def write_runs_report(
     tools: Tools | None = None,
     seed: int = 1,
     pairs: Sequence[tuple[str, str]] = (),
+    by: str = comparison.WALL,
     figures: bool = True,
 ) -> Report:
-    """Write the site for judged runs to `out`, with ranking.csv. `pairs` are further (old, new) solvers to compare."""
+    """Write the site for judged runs to `out`, with ranking.csv.
+
+    `pairs` are further (old, new) solvers, which are compared by the column `by`.
+    """
     notes, solvers = list(notes), set(runs["solver"])
     _check_size(name, runs)
     # A wrong answer disqualifies, also if it was given on a formula that not all solvers ran on.
@@ -57,12 +61,15 @@ def write_runs_report(
             raise InputError(f"{name}: no solver is named {unknown[0]!r}; there are {listing(sorted(solvers), 40)}")
         if old == new or not any({old, new} <= set(group["solver"]) for group in groups):
             raise InputError(f"{name}: {old} and {new} are not two solvers that ran on the same formulas")
+        for solver in (old, new):
+            if by not in (offered := comparison.measures(runs[runs["solver"] == solver])):
+                raise InputError(f"{name}: cannot compare {solver} by {by!r}; choose from {', '.join(offered)}")
 
     styles = style.assign([set(runs["solver"])])
     report = Report(name, [], [], [], [])
     for number, group in enumerate(groups, 1):
         contest = Contest(f"group-{number}" if len(groups) > 1 else "all", group, tools, styles, seed)
-        report.tracks.append(certainty.full_track(contest, methods.describe(group, _limits(group)), pairs=pairs))
+        report.tracks.append(certainty.full_track(contest, methods.describe(group, _limits(group)), pairs=pairs, by=by))
     if len(groups) > 1 or len(groups[0]) < len(runs):
         _add_coverage(report, runs)
     models = sorted(set(column(runs, "cpu_model", "")) - {""})

@@ -57,6 +57,16 @@ class Figure:
     draw: partial[None]  # takes a matplotlib figure; every other input is a keyword, so that it can be hashed
     note: str = ""
     headline: bool = False
+    narrow: bool = False  # whether `draw` takes `narrow=True`, and then draws a version for phones
+
+    def data(self) -> dict[str, pd.DataFrame]:
+        """The tables that the figure is drawn from, by their keywords."""
+        found = {}
+        for key, frame in self.draw.keywords.items():
+            if isinstance(frame, pd.DataFrame):
+                labelled = any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index)
+                found[key] = frame.reset_index(allow_duplicates=True) if labelled else frame
+        return found
 
 
 @dataclass
@@ -91,6 +101,8 @@ class Track:
     sections: list[Section] = field(default_factory=list)
     explorers: list[Explorer] = field(default_factory=list)
     remark: str = ""  # under the podium: above all, how sure first place is
+    key: str = ""  # what the entries' names stand for, if they are not those of solvers
+    glosses: dict[str, str] = field(default_factory=dict)  # an entry's name in words, for the podium
 
     @property
     def slug(self) -> str:

@@ -2,7 +2,9 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,10 @@ MANIFEST_FORMAT = 1
 PIXELS_PER_POINT = 1.65
 # A long name may go on in the next line at these places, so that it need not break inside a word.
 _BREAKS = re.compile(r"(?<=[/_])(?=[^/_])|(?<=\w)(?=\.[A-Za-z])")
+
+
+def _narrowed(figure: Figure) -> Figure:
+    return replace(figure, draw=partial(figure.draw, narrow=True))
 
 
 class Site:
@@ -90,25 +96,41 @@ class Site:
                 self.write_csv(f"{path}.csv", block.frame)
                 self.write(f"{path}.tex", tabular.latex(block, columns))
                 yield {"block": block, "path": path, "columns": columns, "hidden": tabular.hidden_rows(block)}
-            elif isinstance(block, Figure) and figures:
-                yield {"block": block, "path": path, "size": self._figure(path, block)}
+            elif isinstance(block, Figure):
+                data = self.write_data(path, block)
+                if figures:
+                    narrow = self.write_figure(f"{path}-narrow", _narrowed(block), ["svg"]) if block.narrow else None
+                    size = self.write_figure(path, block)
+                    yield {"block": block, "path": path, "size": size, "narrow": narrow, "data": data}
 
-    def _figure(self, path: str, figure: Figure) -> list[int]:
-        self.written.update([f"{path}.pdf", f"{path}.svg"])
-        svg = (self._drawn / f"{path}.svg").read_bytes() if self._drawn else self._draw(path, figure)
+    def write_data(self, path: str, figure: Figure) -> list[tuple[str, str]]:
+        """Write what a figure is drawn from. Returns a label and the name of each file."""
+        frames, written = figure.data(), []
+        for key, frame in frames.items():
+            label, name = (f"CSV: {key}", f"{path}-data-{key}.csv") if len(frames) > 1 else ("CSV", f"{path}-data.csv")
+            self.write_csv(name, frame)
+            written.append((label, name))
+        return written
+
+    def write_figure(self, path: str, figure: Figure, formats: Sequence[str] = ("svg", "pdf")) -> list[int]:
+        """Returns its width and height in pixels."""
+        self.written.update(f"{path}.{ending}" for ending in formats)
+        svg = (self._drawn / f"{path}.svg").read_bytes() if self._drawn else self._draw(path, figure, formats)
         points = re.findall(rb'(?:width|height)="([\d.]+)pt"', svg)[:2]
         return [round(float(length) * PIXELS_PER_POINT) for length in points]
 
-    def _draw(self, path: str, figure: Figure) -> bytes:
+    def _draw(self, path: str, figure: Figure, formats: Sequence[str]) -> bytes:
         from qbf_gallery.report.figures import saving
 
-        key, names = saving.fingerprint(figure), [f"{path}.pdf", f"{path}.svg"]
-        svg = (self.out / names[1]).read_bytes() if all((self.out / name).is_file() for name in names) else b""
-        if key.encode() not in svg:
-            svg, pdf = saving.render(figure, key)
-            self.write(names[0], pdf)
-            self.write(names[1], svg)
-        return svg
+        key = saving.fingerprint(figure)
+        present = all((self.out / f"{path}.{ending}").is_file() for ending in formats)
+        if present and key.encode() in (svg := (self.out / f"{path}.svg").read_bytes()):
+            return svg
+        drawn = saving.render(figure, key, formats)
+        # The SVG file holds the fingerprint, so it is written last.
+        for ending in sorted(drawn):
+            self.write(f"{path}.{ending}", drawn[ending])
+        return drawn["svg"]
 
     def _remove_stale(self) -> None:
         inside = self.out.resolve()

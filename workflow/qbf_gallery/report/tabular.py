@@ -20,6 +20,7 @@ _HEADINGS = {
     "wall_s": "Wall (s)",
     "cpu_s": "CPU (s)",
     "cpu_model": "CPU model",
+    "solved_cpu_s": "CPU on solved (s)",
     "mean_solved_s": "Mean solved (s)",
     "marginal_par2": "Marginal PAR-2 (s)",
     "shapley_par2": "Shapley PAR-2 (s)",
@@ -28,6 +29,7 @@ _HEADINGS = {
     "level_with": "Cannot be told apart from",
     "k": "k",
 }
+_DECIDING = {"par2", "solved_cpu_s"}
 _SHARES = {"win_chance", "trivially_sat", "trivially_unsat", "propositionally_unsat"}
 
 
@@ -83,7 +85,7 @@ def columns(table: Table) -> list[Column]:
         name, ours = str(label), table.labels is None or place < table.labels
         numeric = pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
         share = ours and (name in _SHARES or name.endswith("_share"))
-        cells = _numbers(values, share) if numeric else [_text(cell) for cell in values]
+        cells = _numbers(values, share, ours and name in _DECIDING) if numeric else [_text(cell) for cell in values]
         links = table.links.get(name, [""] * len(cells))
         result.append(
             Column(heading(name) if ours else name, cells, numeric or not ours, marked[:, place].tolist(), links)
@@ -91,13 +93,16 @@ def columns(table: Table) -> list[Column]:
     return result
 
 
-def _numbers(column: pd.Series, share: bool) -> list[str]:
+def _numbers(column: pd.Series, share: bool, deciding: bool) -> list[str]:
+    """A column that is `deciding` places gets the digits that it takes to tell its values apart."""
     values = column.to_numpy(dtype=float, na_value=np.nan)
     known = np.abs(values[np.isfinite(values)])
     typical = np.median(known[known > 0]) if known.any() else 0
     digits = 0 if (known % 1 == 0).all() else 1 if typical >= 10 else 2 if typical >= 1 else 3
     if digits and (known * 2 % 1 == 0).all():
         digits = 1
+    while deciding and digits < 4 and len(set(known.round(digits))) < len(set(known.round(4))):
+        digits += 1
     return ["" if np.isnan(value) else percent(value) if share else f"{value:,.{digits}f}" for value in values]
 
 

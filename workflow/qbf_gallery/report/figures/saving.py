@@ -1,8 +1,10 @@
 """Figures as SVG and PDF, byte for byte the same for the same inputs."""
 
 import functools
+import hashlib
 import io
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ import pandas as pd
 from matplotlib.backends.backend_svg import RendererSVG
 
 from qbf_gallery import files
+from qbf_gallery.report import tabular
 from qbf_gallery.report.figures import style
 from qbf_gallery.report.model import Figure
 
@@ -54,20 +57,26 @@ def _drawing_code() -> list[str]:
 def fingerprint(figure: Figure) -> str:
     """Changes whenever the picture could. The SVG holds it, so that an unchanged figure is not drawn again."""
     inputs = {
-        name: value.to_csv(float_format="%.8g") if isinstance(value, pd.DataFrame) else repr(value)
+        name: _digest(value) if isinstance(value, pd.DataFrame) else repr(value)
         for name, value in figure.draw.keywords.items()
     }
     return files.fingerprint(_drawing_code(), figure.draw.func.__name__, inputs)
 
 
-def render(figure: Figure, key: str) -> tuple[bytes, bytes]:
-    svg, pdf = io.BytesIO(), io.BytesIO()
+def _digest(frame: pd.DataFrame) -> list[str]:
+    rows = pd.util.hash_pandas_object(tabular.plain(frame))
+    return [repr(list(frame.columns)), hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()]
+
+
+def render(figure: Figure, key: str, formats: Sequence[str]) -> dict[str, bytes]:
+    metadata: dict[str, dict[str, Any]] = {"svg": {"Date": None, "Identifier": key}, "pdf": {"CreationDate": None}}
+    drawn = {ending: io.BytesIO() for ending in formats}
     with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         canvas = matplotlib.figure.Figure()
         figure.draw(canvas)
         # Measured once for both formats; bbox_inches="tight" would draw each of them twice.
         box = canvas.get_tightbbox(RendererSVG(1, 1, io.StringIO())).padded(0.05)
-        canvas.savefig(svg, format="svg", bbox_inches=box, metadata={"Date": None, "Identifier": key})
-        canvas.savefig(pdf, format="pdf", bbox_inches=box, metadata={"CreationDate": None})
-    return svg.getvalue(), pdf.getvalue()
+        for ending, file in drawn.items():
+            canvas.savefig(file, format=ending, bbox_inches=box, metadata=metadata[ending])
+    return {ending: file.getvalue() for ending, file in drawn.items()}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from qbf_gallery.analysis.comparison import TIMES, WALL
 from qbf_gallery.report.figures import style
 from qbf_gallery.report.figures.style import COLOURS, GREY, INK, PALE, Styles, label
 from qbf_gallery.report.tabular import number
@@ -16,10 +17,14 @@ from qbf_gallery.report.tabular import number
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+NARROW = (2.5, 2.5)  # inches of axes, with which a figure fits a phone
 
-def cactus(figure: Figure, *, curves: pd.DataFrame, names: dict[str, str], styles: Styles, limit: float) -> None:
+
+def cactus(
+    figure: Figure, *, curves: pd.DataFrame, names: dict[str, str], styles: Styles, limit: float, narrow: bool = False
+) -> None:
     """`names` maps each solver to its entry in the legend, in the legend's order."""
-    (axes,) = style.panels(figure, 3.7, style.rows_height(min(len(names), 36), 2.8))
+    (axes,) = style.panels(figure, *(NARROW if narrow else (3.7, style.rows_height(min(len(names), 36), 2.8))))
     measured = curves.loc[curves["wall_s"] > 0, "wall_s"]  # what a preprocessor has solved takes a solver no time
     low = min(max(style.shortest(limit), measured.min()), limit / 10)
     handles = []
@@ -36,16 +41,26 @@ def cactus(figure: Figure, *, curves: pd.DataFrame, names: dict[str, str], style
     style.whole_ticks(axes, "x")
     axes.set(xlabel="Formulas solved", ylabel="Wall-clock time (s)", xlim=(0, curves["solved"].max() * 1.03))
     axes.grid()
-    style.legend_beside(axes, handles, list(names.values()))
+    (style.legend_below if narrow else style.legend_beside)(axes, handles, list(names.values()))
 
 
-def scatter(figure: Figure, *, changes: pd.DataFrame, old: str, new: str, limit: float) -> None:
-    (axes,) = style.panels(figure, 2.9, 2.9)
-    times = changes[["old_s", "new_s"]].clip(lower=style.shortest(limit))
+def scatter(
+    figure: Figure, *, changes: pd.DataFrame, old: str, new: str, limit: float, by: str = WALL, narrow: bool = False
+) -> None:
+    """`changes` is as `comparison.changes` gives it for the column `by`."""
+    (axes,) = style.panels(figure, *(NARROW if narrow else (2.9, 2.9)))
+    changes = changes[changes["ratio"].notna()]
+    values = changes.iloc[:, 1:3]
+    if by in TIMES:
+        times, unit = values.clip(lower=style.shortest(limit)), "s" if by == WALL else "CPU s"
+        limit = max(limit, values.to_numpy().max())
+    else:
+        times, unit = values.clip(lower=values.to_numpy().min(where=values.to_numpy() > 0, initial=1)), label(by)
+        limit = times.to_numpy().max()
     low = min(times.to_numpy().min(), limit / 10)
     edge = (limit / low) ** 0.03
     kinds = {
-        "both solve": (changes["change"].isin(["slower", "same", "faster"]), "o", COLOURS[0]),
+        "both solve": (~changes["change"].isin(["lost", "gained", "unsolved"]), "o", COLOURS[0]),
         f"only {label(old, 24)}": (changes["change"] == "lost", "^", COLOURS[1]),
         f"only {label(new, 24)}": (changes["change"] == "gained", ">", COLOURS[2]),
         "neither": (changes["change"] == "unsolved", "s", INK),
@@ -63,8 +78,9 @@ def scatter(figure: Figure, *, changes: pd.DataFrame, old: str, new: str, limit:
         )
     style.log_axis(axes.xaxis, low / edge, limit * edge)
     style.log_axis(axes.yaxis, low / edge, limit * edge)
-    axes.set(xlabel=f"{label(old)} (s)", ylabel=f"{label(new)} (s)")
-    style.legend_beside(axes, handles, [f"{kind} ({rows.sum():,})" for kind, (rows, _, _) in kinds.items()])
+    axes.set(xlabel=f"{label(old)} ({unit})", ylabel=f"{label(new)} ({unit})")
+    names = [f"{kind} ({rows.sum():,})" for kind, (rows, _, _) in kinds.items()]
+    (style.legend_below if narrow else style.legend_beside)(axes, handles, names)
 
 
 def rank_intervals(figure: Figure, *, intervals: pd.DataFrame, styles: Styles) -> None:

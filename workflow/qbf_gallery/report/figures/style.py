@@ -94,6 +94,12 @@ def legend_beside(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> N
     axes.legend(handles, names, loc="upper left", bbox_to_anchor=(left, 1), ncols=math.ceil(len(names) / 36))
 
 
+def legend_below(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
+    width, height = axes.bbox.size / axes.figure.dpi
+    columns = max(1, int((width + 0.4) / (0.5 + 0.058 * max(map(len, names)))))
+    axes.legend(handles, names, loc="upper left", bbox_to_anchor=(-0.4 / width, -0.48 / height), ncols=columns)
+
+
 def rows_height(rows: int, least: float) -> float:
     """Room for one line of text per row."""
     return max(least, 0.145 * rows)

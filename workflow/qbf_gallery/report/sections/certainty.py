@@ -7,6 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from qbf_gallery.analysis import confidence, contribution, performance, portfolios
+from qbf_gallery.analysis.comparison import WALL
 from qbf_gallery.report.figures import solvers as plots
 from qbf_gallery.report.model import Figure, Section, Table, Track, listing
 from qbf_gallery.report.sections import solving
@@ -18,7 +19,11 @@ _UNITS: dict[Literal["formula", "family"], str] = {"formula": "formulas", "famil
 
 
 def full_track(
-    contest: Contest, description: str, special: Sequence[Section] = (), pairs: Sequence[tuple[str, str]] = ()
+    contest: Contest,
+    description: str,
+    special: Sequence[Section] = (),
+    pairs: Sequence[tuple[str, str]] = (),
+    by: str = WALL,
 ) -> Track:
     """Every analysis of solvers that the runs allow, with the `special` sections of the track after its results."""
     track = contest.track(description)
@@ -29,16 +34,21 @@ def full_track(
     if len(contest.ranked) > 1 and contest.ranking["solved"].iloc[-1]:
         section, track.remark = _certainty(contest)
         track.sections += [section, _contributions(contest)]
-    track.sections.append(comparisons(contest, pairs))
+    track.sections.append(comparisons(contest, pairs, by))
     return track
 
 
-def _certainty(contest: Contest) -> tuple[Section, str]:
-    results = {
+def resampled(contest: Contest) -> dict[str, pd.DataFrame]:
+    """The bootstrap over "formulas" and, if there are several, over "families"."""
+    return {
         units: confidence.bootstrap(contest.runs, contest.tools, unit, contest.seed)
         for unit, units in _UNITS.items()
         if unit == "formula" or contest.has_families
     }
+
+
+def _certainty(contest: Contest) -> tuple[Section, str]:
+    results = resampled(contest)
     intervals = pd.concat(results, names=["resampled"]).reset_index(level=0).drop(columns="level_with")
     draw = partial(plots.rank_intervals, intervals=intervals, styles=contest.styles)
     blocks: list[Table | Figure] = [Figure("rank-intervals", "Rank intervals", draw)]
@@ -68,10 +78,10 @@ def _certainty(contest: Contest) -> tuple[Section, str]:
         f"The solvers are ranked again on {confidence.RESAMPLES:,} sets drawn with replacement (seed {contest.seed}). "
         "Formulas of one family tend to be alike, so drawing whole families is the stricter test."
     )
-    return Section("certainty", "How sure is the podium?", blocks, intro), _first_place(contest, results)
+    return Section("certainty", "How sure is the podium?", blocks, intro), first_place(contest, results)
 
 
-def _first_place(contest: Contest, results: dict[str, pd.DataFrame]) -> str:
+def first_place(contest: Contest, results: dict[str, pd.DataFrame]) -> str:
     first = results["formulas"].iloc[0]
     if contest.runs["formula"].nunique() < confidence.FEWEST_UNITS:
         return "Too few formulas to tell the solvers apart."

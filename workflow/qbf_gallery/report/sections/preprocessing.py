@@ -9,11 +9,22 @@ from qbf_gallery.analysis import chains as chain_analysis
 from qbf_gallery.analysis import preprocessors
 from qbf_gallery.analysis.scores import column
 from qbf_gallery.report.figures import experiments as plots
-from qbf_gallery.report.model import Figure, Section, Table, plural
+from qbf_gallery.report.model import Figure, Section, Table, Track, listing, plural
+from qbf_gallery.report.sections import certainty
 from qbf_gallery.report.sections.solving import Contest, disqualified_note
 from qbf_gallery.report.tabular import best_in_row, matrix
 
 WITHOUT = "(without)"
+
+
+def explain_orders(track: Track, contest: Contest, letters: Mapping[str, str]) -> None:
+    """Tell a visitor what the names on the podium mean, and how sure first place is."""
+    if letters:
+        meanings = listing((f"{letter} is {tool}" for letter, tool in letters.items()), len(letters))
+        track.key = f"An order calls preprocessors letter by letter, round after round: {meanings}."
+    track.glosses = {order: letters[order] for order in contest.solvers if order in letters}
+    if len(contest.ranked) > 1 and contest.anything_solved:
+        track.remark = certainty.first_place(contest, certainty.resampled(contest))
 
 
 def chain_sections(
@@ -22,12 +33,16 @@ def chain_sections(
     if chains.empty:
         return []
     note = (
-        "Formulas that the chain solved, left at a fixpoint, or left open after its last round. "
+        "Formulas that the chain solved, left at a fixpoint, or left open after its last round. Places go by solved "
+        "count, then PAR-2: the mean time, with an unsolved chain at twice the limit of the longest chain. "
         "Unique: solved by no other order. The mean time is over all chains."
     )
     table = chain_analysis.by_order(chains)
     orders = contest.solvers
     table = pd.concat([table.iloc[:-1].set_index("order").loc[orders].reset_index(), table.iloc[-1:]])
+    standing = contest.ranking.iloc[:-1].set_index("solver")
+    table.insert(1, "rank", table["order"].map(standing["rank"]))
+    table.insert(3, "par2", table["order"].map(standing["par2"]))
     remarks = ["disqualified" if order in contest.disqualified else "" for order in table["order"]]
     blocks: list[Table | Figure] = [
         Table("orders", "Solved per order", table, note, remarks=remarks, total=True, headline=True),

@@ -121,7 +121,7 @@ def cactus(contest: Contest) -> list[Figure]:
     curves = performance.cactus(contest.runs, contest.tools)
     draw = partial(plots.cactus, curves=curves, names=names, styles=contest.styles, limit=contest.limit)
     note = "A curve passes through (n, t) if n formulas took at most t seconds each. Further right is better."
-    return [Figure("cactus", "Cactus plot", draw, note, headline=True)]
+    return [Figure("cactus", "Cactus plot", draw, note, headline=True, narrow=True)]
 
 
 def _unique_podium(contest: Contest) -> list[Table]:
