@@ -68,6 +68,13 @@ class Supervisor:
         self._stop()
         _remove(self._home)
 
+    def command(self) -> list[str]:
+        return [sys.executable, "-IS", supervisor.__file__]
+
+    def variables(self) -> dict[str, str]:
+        """Those of the supervisor itself."""
+        return {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
+
     def clear(self) -> None:
         _remove(self.folder)
         os.makedirs(self.folder, 0o700)
@@ -90,9 +97,9 @@ class Supervisor:
         A run that has not had its `time` after `patience` seconds is stopped as starved.
         """
         if self._process is None:
-            command = [sys.executable, "-IS", supervisor.__file__, str(self._home)]
+            command = [*self.command(), str(self._home)]
             pipe = subprocess.PIPE
-            needed = {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
+            needed = self.variables()
             # In its own session it outlives a kill of our process group, and cleans up.
             self._process = subprocess.Popen(
                 command, stdin=pipe, stdout=pipe, env=needed, start_new_session=True, preexec_fn=adopt_orphans

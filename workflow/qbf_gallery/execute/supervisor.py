@@ -58,28 +58,33 @@ class Run:
         self.out = Stream(request["watch"], request["statistics"])
         self.err = Stream([], request["statistics"])
 
+    def spawn(self, out: int, err: int) -> int:
+        """Start the run's first process, which writes to these two pipes."""
+        request = self.request
+        actions: list[Any] = [
+            (os.POSIX_SPAWN_OPEN, 0, request["stdin"] or os.devnull, os.O_RDONLY, 0),
+            (os.POSIX_SPAWN_DUP2, err, 2),
+            (os.POSIX_SPAWN_OPEN, 1, request["stdout"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+            if request["stdout"]
+            else (os.POSIX_SPAWN_DUP2, out, 1),
+        ]
+        # Our session has no terminal, so a process group is enough. Conda's Pythons cannot ask for a session here.
+        return os.posix_spawn(
+            request["argv"][0],
+            request["argv"],
+            request["variables"],
+            file_actions=actions,
+            setpgroup=0,
+            setsigdef=_CATCHABLE,
+        )
+
     def start(self) -> None:
         request = self.request
         out, err = os.pipe(), os.pipe()
-        actions: list[Any] = [
-            (os.POSIX_SPAWN_OPEN, 0, request["stdin"] or os.devnull, os.O_RDONLY, 0),
-            (os.POSIX_SPAWN_DUP2, err[1], 2),
-            (os.POSIX_SPAWN_OPEN, 1, request["stdout"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
-            if request["stdout"]
-            else (os.POSIX_SPAWN_DUP2, out[1], 1),
-        ]
         try:
             os.chdir(request["folder"])
             self.began = time.monotonic()
-            # Our session has no terminal, so a process group is enough. Conda's Pythons cannot ask for a session here.
-            self.pid = os.posix_spawn(
-                request["argv"][0],
-                request["argv"],
-                request["variables"],
-                file_actions=actions,
-                setpgroup=0,
-                setsigdef=_CATCHABLE,
-            )
+            self.pid = self.spawn(out[1], err[1])
         except OSError:
             os.close(out[0])
             os.close(err[0])
@@ -279,7 +284,7 @@ def stop(_number: int, _frame: object) -> None:
     raise EOFError
 
 
-def serve() -> None:
+def serve(kind: "type[Run]") -> None:
     wakeup, alarm = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda _number, _frame: None)
@@ -292,17 +297,21 @@ def serve() -> None:
         while True:
             request = marshal.loads(marshal.load(requests))
             try:
-                reply = Run(request, wakeup).measure()
+                reply = kind(request, wakeup).measure()
             except OSError as error:
                 reply = {"failure": error.strerror}
             marshal.dump(marshal.dumps(reply), replies)
             replies.flush()
 
 
-if __name__ == "__main__":
+def main(kind: "type[Run]") -> None:
     try:
-        serve()
+        serve(kind)
     except (EOFError, BrokenPipeError):
         import shutil
 
         shutil.rmtree(sys.argv[1], ignore_errors=True)
+
+
+if __name__ == "__main__":
+    main(Run)
