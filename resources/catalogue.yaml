@@ -75,6 +75,7 @@ bloqqer:
   command: bloqqer --ignore {input} {output}  # without --ignore, it obeys options in a formula's comments
   role: preprocessor
   environment: bloqqer.yaml
+  trace: bloqqer --ignore --qrat={trace} {input} {output}
   version: "037"
   author: Armin Biere, Florian Lonsing, Martina Seidl
   technique: blocked clause elimination, variable elimination, expansion

@@ -3,7 +3,7 @@
 import itertools
 import subprocess
 
-from qbf_gallery.certificates.certifying import certify
+from qbf_gallery.certificates.certifying import certify, seekable
 from qbf_gallery.formulas.circuit import Circuit
 from qbf_gallery.formulas.conversion import convert
 from qbf_gallery.formulas.reading import parse
@@ -44,7 +44,8 @@ def tracer(tool, folder, text=False):
 
 def certified(formula, trace, folder, binary=False):
     (folder / "trace").write_bytes(trace)
-    return certify(formula, folder / "trace", name="trace", binary=binary)
+    with seekable(folder / "trace", "trace") as file:
+        return certify(formula, file, "trace", binary)
 
 
 def functions(certificate):

@@ -3,18 +3,15 @@ from random import Random
 
 import pytest
 
-from qbf_gallery import native
 from qbf_gallery.certificates import derivation, traces
-from qbf_gallery.certificates.certifying import certify, seekable
 from qbf_gallery.certificates.checking import check
 from qbf_gallery.certificates.tracing import depqbf_trace_options
-from qbf_gallery.certificates.warm import warm_up
 from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.tools.model import catalogue
 from tests.certificates.support import COPYING, alternating, answer, certified, crafted, formula_of, wins
 from tests.formulas import brute
 
-TRACING = sorted(name for name, tool in catalogue().items() if tool.trace)
+TRACING = sorted(name for name, tool in catalogue().items() if tool.trace and tool.role == "solver")
 FALSE = b"p cnf 2 2\ne 1 0\na 2 0\n1 2 0\n-1 -2 0\n"
 PROOF = b"p qrp 2 2\na 1 0\ne 2 0\n1 1 2 0 0\n2 -1 -2 0 0\n3 1 0 1 0\n4 -1 0 2 0\n5 0 3 4 0\nr SAT\n"
 
@@ -144,8 +141,7 @@ def test_an_unreadable_trace_is_refused(trace, message, tmp_path):
     ],
 )
 def test_traces_as_they_are_saved(trace, tmp_path):
-    (tmp_path / "saved").write_bytes(trace)
-    outcome, _ = certify(formula_of(COPYING), seekable(tmp_path / "saved", tmp_path))
+    outcome, _ = certified(formula_of(COPYING), trace, tmp_path)
     assert (outcome.proves, outcome.proof_steps, outcome.needed_steps) == ("sat", 5, 5)
 
 
@@ -160,28 +156,9 @@ def test_the_catalogue_traces_with_the_options_of_its_version(real_tool):
 
 def test_depqbf_5_gets_only_the_options_that_it_knows(tmp_path):
     program = tmp_path / "depqbf"
-    program.write_text("#!/bin/sh\necho DepQBF 5.01\n")
+    program.write_text("#!/bin/sh\necho DepQBF 5.01; echo ' --no-qbce-dynamic  disable dynamic QBCE'\n")
     program.chmod(0o755)
-    assert depqbf_trace_options(program)[-1] == "--no-qbce-dynamic"
+    assert depqbf_trace_options(program)[-2:] == ["--traditional-qcdcl", "--no-qbce-dynamic"]
     program.write_text("#!/bin/sh\necho DepQBF 4.0\n")
     with pytest.raises(GalleryError, match="DepQBF 5 or newer"):
         depqbf_trace_options(program)
-
-
-def test_nothing_is_compiled_after_warming_up(tracer, tmp_path, monkeypatch):
-    loaded = []
-    original = native.Native.__call__
-
-    def record(self, *values):
-        loaded.append((self, *(native._lay_out(value, [], {}) for value in values)))
-        return original(self, *values)
-
-    monkeypatch.setattr(native.Native, "__call__", record)
-    warm_up()
-    warmed = set(loaded)
-    for tool, binary in ("depqbf", True), ("qute", False):
-        for formula in crafted("KBKF", 9), crafted("TRUEPARITY", 9), brute.random_circuit(Random(1)):
-            assert certified(formula, tracer(tool)(formula), tmp_path, binary)[0].status == "valid"
-    dqbf = formula_of(b"p cnf 2 1\na 1 0\nd 2 1 0\n1 -2 0\n")
-    assert check(dqbf, b"aag 1 1 0 1 0\n2\n2\ni0 1\no0 2\n", "certificate").proves == "sat"
-    assert set(loaded) == warmed

@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -70,11 +71,10 @@ def test_certify_runs_depqbf_and_check_needs_no_trace(name, start, command, tmp_
         ("certify formula --trace . -o c", "proof", "Is a directory"),
         ("certify formula -o formula", "formula", "would overwrite"),
         ("certify formula -o .", "formula", "regular file"),
-        ("certify dqbf -o c", "solving", "cannot solve a DQBF"),
+        ("certify missing -o c", "formula", "missing: No such file"),
     ],
 )
 def test_bad_input(words, stage, reason, command, tmp_path):
-    (tmp_path / "dqbf").write_bytes(COPYING.replace(b"e 2", b"d 2"))
     said = command(*words.split())
     assert (said["status"], said["proves"], said["stage"]) == ("unreadable", "", stage)
     assert reason in said["reason"]
@@ -92,15 +92,16 @@ def test_a_failure_of_ours_is_not_invalid(error, command, monkeypatch):
     def fail(*_):
         raise error
 
+    Path("trace").write_bytes(b"p qrp 2 2\n1 1 0 0\n2 -1 0 0\n3 0 1 2 0\nr SAT\n")
     monkeypatch.setattr(files, "write_bytes", fail)
-    assert command("certify", "formula", "-o", "c")["status"] == "undecided"
+    assert command("certify", "formula", "--trace", "trace", "-o", "c")["status"] == "undecided"
     monkeypatch.setattr(checking, "check", fail)
     assert command("check", "formula", "formula")["status"] == "undecided"
 
 
 @pytest.mark.parametrize(("limit", "reason"), [("--time=0.5", "out of time"), ("--memory=5M", "out of memory")])
 def test_limits(limit, reason, command, tmp_path):
-    (tmp_path / "hard").write_bytes(to_bytes(crafted("EQ", 60)))
+    (tmp_path / "hard").write_bytes(to_bytes(crafted("TRAPDOOR", 25)))
     ended = in_a_process(tmp_path, "certify", "hard", "-o", "c", limit)
     assert (ended.returncode, ended.stderr) == (3, "")
     assert ended.stdout.startswith(f"undecided: {reason}")

@@ -30,6 +30,8 @@ def test_the_bounds_are_checked():
     code = """
 import numpy as np
 from qbf_gallery.certificates.core import failing_cubes
-failing_cubes(np.array([9], np.int32), np.array([0, 1]), np.zeros(4, np.int64), 1)
+from qbf_gallery.jit import Kernel
+Kernel.largest_interpreted = -1
+Kernel(failing_cubes)(np.array([9], np.int32), np.array([0, 1]), np.zeros(4, np.int64), 1)
 """
-    assert "IndexError: failing_cubes went out of bounds" in run("-c", code).stderr
+    assert "IndexError: index is out of bounds" in run("-c", code).stderr

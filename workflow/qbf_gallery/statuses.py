@@ -54,3 +54,7 @@ class RankBy(StrEnum):
     PAR2 = "par2"
     CPU = "cpu"
     CERTIFIED = "certified"
+
+
+NO_MOVE_IS_DUE = "no move is due, as the winner does not move first"
+"""The reason why a partial certificate is neither certified nor a failure."""

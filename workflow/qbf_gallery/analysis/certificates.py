@@ -5,7 +5,7 @@ import pandas as pd
 
 from qbf_gallery.analysis.chains import answer_counts
 from qbf_gallery.analysis.scores import column
-from qbf_gallery.statuses import Status
+from qbf_gallery.statuses import NO_MOVE_IS_DUE, Status
 
 PAIR = ["solver", "certifier"]
 MEASURES = ("proof_steps", "needed_steps", "trace_bytes", "certificate_bytes", "certificate_gates", "certify_s")
@@ -38,6 +38,7 @@ def failures(certificates: pd.DataFrame) -> pd.DataFrame:
     failed = certificates[
         (certificates["status"] == Status.SOLVED) & ~column(certificates, "certified", False).astype(bool)
     ]
+    failed = failed[column(failed, "reason", "") != NO_MOVE_IS_DUE]
     failed = failed.assign(failure=column(failed, "failure", "").replace("", "not stated"))
     return failed.groupby([*PAIR, "failure"]).size().rename("runs").reset_index()
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qbf_gallery.certificates.kernels import Array, kernel, wide
+from qbf_gallery.certificates.kernels import Array
 from qbf_gallery.errors import InputError
+from qbf_gallery.jit import Kernel, wide
 
 MOST_NODES = 100_000_000
 
@@ -29,6 +30,8 @@ class Aiger(NamedTuple):
     """A name is the symbol or, in a file without symbols, the AIGER variable."""
     comments: int = 0
     """Where the comment section starts in the file."""
+    outputs_implied: bool = False
+    """Whether the file has only gates, as CADET's models do. Each is then taken for an output."""
 
 
 class _UnreadableError(Exception):
@@ -56,6 +59,7 @@ def _parse(data: bytes) -> Aiger:
     file = io.BytesIO(data)
     file.seek(header.end())
     variables: Sequence[int]
+    implied = False
     if header[1].lower() == b"aig":
         if largest != inputs + gates:
             raise _UnreadableError("the header of a binary file must have M = I + L + A")
@@ -70,14 +74,17 @@ def _parse(data: bytes) -> Aiger:
     else:
         declared = _rows(file, inputs, 1, "inputs", largest).ravel()
         written = _rows(file, outputs, 1, "outputs", largest).ravel()
-        operands, literals = _renumbered(declared, written, _rows(file, gates, 3, "gates", largest))
+        definitions = _rows(file, gates, 3, "gates", largest)
+        if inputs == outputs == 0:
+            written, implied = definitions[:, 0], True
+        operands, literals = _renumbered(declared, written, definitions)
         variables = (declared >> 1).tolist()
     symbols = _symbols(file, inputs, outputs)
     literals = literals.astype(np.int32)
     output_names: list[str | int] = [symbols.get(("o", i), int(x) >> 1) for i, x in enumerate(written)]
     if set(symbols.values()) <= {"result"}:  # the AIGER variable is the formula's, whatever the sign of the output
         literals ^= (written & 1) * np.array([isinstance(x, int) for x in output_names], np.bool_)
-        return Aiger(operands, literals, variables, output_names, file.tell())
+        return Aiger(operands, literals, variables, output_names, file.tell(), implied)
     for kind, count in ("i", inputs), ("o", outputs):
         if (lacking := next((i for i in range(count) if (kind, i) not in symbols), None)) is not None:
             raise _UnreadableError(f"the file has symbols, but none for {kind}{lacking}, so it may be cut")
@@ -151,7 +158,7 @@ def _symbols(file: io.BytesIO, inputs: int, outputs: int) -> dict[tuple[str, int
     return symbols
 
 
-@kernel
+@Kernel
 def _decode(data: Array, at: int, inputs: int, operands: Array) -> tuple[int, int]:
     """Returns how many gates are good, and where reading stopped."""
     for gate in range(len(operands)):
@@ -172,7 +179,7 @@ def _decode(data: Array, at: int, inputs: int, operands: Array) -> tuple[int, in
     return len(operands), at
 
 
-@kernel
+@Kernel
 def _sort(gates: Array, inputs: int, places: Array, stack: Array, operands: Array) -> int:
     """A depth-first search that fills `places` and `operands`. Returns a gate on a cycle, or -1."""
     for node in range(inputs + 1):

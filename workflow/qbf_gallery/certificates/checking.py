@@ -10,11 +10,12 @@ import numpy as np
 from qbf_gallery.certificates import aiger, core, hints, search
 from qbf_gallery.certificates.aiger import Aiger
 from qbf_gallery.certificates.game import Subject
-from qbf_gallery.certificates.kernels import Array, kernel
-from qbf_gallery.certificates.outcome import InvalidError, Outcome
+from qbf_gallery.certificates.kernels import Array
+from qbf_gallery.certificates.outcome import InvalidError, Outcome, RefutedError
 from qbf_gallery.errors import UndecidedError
 from qbf_gallery.formulas.circuit import Circuit
 from qbf_gallery.formulas.cnf import Cnf
+from qbf_gallery.jit import Kernel
 
 _SHOWN_LITERALS = 200
 # A few compressed hints could otherwise fill any memory.
@@ -30,7 +31,7 @@ def check(formula: Cnf | Circuit, certificate: bytes, name: str, *, seconds: flo
         gates = len(graph.gates)
         outcome = _validate(Subject.of(formula), graph, certificate, deadline)
     except InvalidError as error:
-        outcome = Outcome("invalid", reason=str(error))
+        outcome = Outcome("invalid", reason=str(error), refuted=isinstance(error, RefutedError))
     except UndecidedError as error:
         outcome = Outcome("undecided", reason=str(error))
     except MemoryError:
@@ -40,6 +41,9 @@ def check(formula: Cnf | Circuit, certificate: bytes, name: str, *, seconds: flo
 
 def _validate(subject: Subject, graph: Aiger, certificate: bytes, deadline: float) -> Outcome:
     game, claim = subject.game, None
+    if graph.outputs_implied:
+        kept = [at for at, name in enumerate(graph.output_names) if subject.variable(name)]
+        graph = graph._replace(outputs=graph.outputs[kept], output_names=[graph.output_names[at] for at in kept])
     if graph.output_names and graph.output_names[-1] == "result" and not _is_variable_result(subject, graph):
         if graph.outputs[-1] > 1:
             raise InvalidError("the output `result` is not a constant")
@@ -67,7 +71,7 @@ def _validate(subject: Subject, graph: Aiger, certificate: bytes, deadline: floa
         if skolem:
             return Outcome("valid", "sat", "its Skolem functions prove the formula true")
         return Outcome("valid", "unsat", "its Herbrand functions prove the formula false")
-    raise InvalidError(", and ".join(failures))
+    raise RefutedError(", and ".join(failures))
 
 
 def _is_variable_result(subject: Subject, graph: Aiger) -> bool:
@@ -115,9 +119,9 @@ def _kinds(subject: Subject, inputs: Array, outputs: Array, claim: bool | None) 
 
 
 def _check_dependencies(subject: Subject, operands: Array, inputs: Array, outputs: Array, values: Array) -> None:
-    def refuse(output: int, read: int) -> InvalidError:
+    def refuse(output: int, read: int) -> RefutedError:
         names = subject.names([output, read])
-        return InvalidError(
+        return RefutedError(
             f"the function of variable {names[0]} reads variable {names[1]}, on which it may not depend"
         )
 
@@ -144,7 +148,7 @@ def _check_dependencies(subject: Subject, operands: Array, inputs: Array, output
             raise refuse(outputs[index], group[int(forbidden[index]).bit_length() - 1])
 
 
-@kernel
+@Kernel
 def _spread(operands: Array, reads: Array, as_bits: bool) -> None:
     """Give each gate the union, or else the maximum, of what its operands read."""
     for node in range(len(operands)):

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from qbf_gallery.certificates.game import Game
-from qbf_gallery.certificates.kernels import Array, kernel, wide, with_room
+from qbf_gallery.certificates.kernels import Array, with_room
+from qbf_gallery.jit import Kernel, helper, wide
 
 # A hint is the word 16 * argument + rule, and for two rules further words. The first five resolve with a clause.
 CLAUSE = 0  # i: clause i of the matrix. Herbrand only.
@@ -24,6 +25,9 @@ FORGET = 6  # n: drop the last n lemmas.
 DROP = 7  # x: put x in place of each literal that comes down to a gate whose lower operand implies x along a chain.
 FOLD = 8  # h: if the running clause is h ∨ C, and h is a tree of gates that means C, then h is known and C is left.
 SETTLE = 9  # a: a is known if the known values of its gate's operands make it true.
+
+CUBES_AT_ONCE = 63
+"""Cubes are tested against the matrix together, each as one bit of a signed word."""
 
 _GOING, _PROVED, _FAILED = range(3)
 _AT, _SIZE, _LEMMAS, _CUBES = range(4)
@@ -49,7 +53,7 @@ class _Replay(NamedTuple):
     lemmas: Array
     lemma_starts: Array
     cubes: Array
-    """For each literal of the formula, which of the last 64 cubes hold it. These are yet to be tested."""
+    """For each literal of the formula, which of the last `CUBES_AT_ONCE` cubes hold it. These are yet to be tested."""
     counts: Array
 
 
@@ -95,9 +99,9 @@ def proves(game: Game, skolem: bool, operands: Array, names: Array, hints: Itera
     return False
 
 
-@kernel
+@helper
 def failing_cubes(literals: Array, starts: Array, cubes: Array, count: int) -> int:
-    """A bit for each of up to 64 cubes that misses a clause. Empties `cubes`."""
+    """A bit for each of the `count` cubes that misses a clause. Empties `cubes`."""
     good = -1
     for clause in range(len(starts) - 1 if count else 0):
         hit = 0
@@ -106,10 +110,10 @@ def failing_cubes(literals: Array, starts: Array, cubes: Array, count: int) -> i
         good &= hit
     for literal in range(len(cubes)):
         cubes[literal] = 0
-    return ~good if count == 64 else ~(good | -1 << count)
+    return ~(good | -1 << count)
 
 
-@kernel
+@helper
 def _comes_down_to(s: _Replay, literal: int) -> int:
     """Pass through gates whose lower operand is known."""
     equal = s.equals[literal >> 1]
@@ -119,7 +123,7 @@ def _comes_down_to(s: _Replay, literal: int) -> int:
     return equal ^ (literal & 1)
 
 
-@kernel
+@helper
 def _remove(s: _Replay, literal: int) -> None:
     at = s.counts[_SIZE] = s.counts[_SIZE] - 1
     last = s.running[at]
@@ -129,7 +133,7 @@ def _remove(s: _Replay, literal: int) -> None:
     s.inside[literal] = 0
 
 
-@kernel
+@helper
 def _add(s: _Replay, literal: int) -> None:
     if literal != 0 and not s.inside[literal]:
         s.inside[literal] = 1
@@ -137,7 +141,7 @@ def _add(s: _Replay, literal: int) -> None:
         s.counts[_SIZE] += 1
 
 
-@kernel
+@helper
 def _resolve(s: _Replay, clause: Array) -> None:
     """Resolve on the first literal that clashes. If none does, the result is the union."""
     pivot = -1
@@ -151,7 +155,7 @@ def _resolve(s: _Replay, clause: Array) -> None:
             _add(s, literal)
 
 
-@kernel
+@helper
 def _drop(s: _Replay, implied: int) -> None:
     size, kept = s.counts[_SIZE], 0
     for at in range(size):
@@ -168,7 +172,7 @@ def _drop(s: _Replay, implied: int) -> None:
         _add(s, implied)
 
 
-@kernel
+@helper
 def _fold(s: _Replay, head: int) -> bool:
     if not s.inside[head]:
         return False
@@ -194,13 +198,13 @@ def _fold(s: _Replay, head: int) -> bool:
     return True
 
 
-@kernel
+@helper
 def _named(s: _Replay, word: int) -> int:
     """Any literal may be named, so a word that names none may as well stand for false."""
     return s.names[word >> 1] ^ (word & 1) if word >> 1 < len(s.names) else 0
 
 
-@kernel
+@Kernel
 def _replay(s: _Replay, words: Array) -> int:
     """Replay until the words end or the lemmas need room."""
     n = s.counts
@@ -223,8 +227,8 @@ def _replay(s: _Replay, words: Array) -> int:
                 s.cubes[word ^ 1] |= 1 << n[_CUBES]
                 clause[i] = _named(s, word)
             at += argument
-            n[_CUBES] = (n[_CUBES] + 1) % 64
-            if n[_CUBES] == 0 and failing_cubes(s.literals, s.starts, s.cubes, n[_CUBES] + 64):
+            n[_CUBES] = (n[_CUBES] + 1) % CUBES_AT_ONCE
+            if n[_CUBES] == 0 and failing_cubes(s.literals, s.starts, s.cubes, n[_CUBES] + CUBES_AT_ONCE):
                 return _FAILED
         elif rule == LEMMA and argument < n[_LEMMAS]:
             clause = s.lemmas[s.lemma_starts[argument] : s.lemma_starts[argument + 1]]

@@ -9,7 +9,7 @@ from qbf_gallery.certificates import hints
 from qbf_gallery.certificates.aiger import MOST_NODES
 from qbf_gallery.certificates.core import CLAUSE, CUBE, FORGET, KEEP, LEMMA
 from qbf_gallery.certificates.game import Game
-from qbf_gallery.certificates.kernels import Array, kernel, wide, with_room
+from qbf_gallery.certificates.kernels import Array, with_room
 from qbf_gallery.certificates.leaves import Cubes, clause_table, find_clause
 from qbf_gallery.certificates.outcome import InvalidError
 from qbf_gallery.certificates.strategy import (
@@ -35,6 +35,7 @@ from qbf_gallery.certificates.strategy import (
 )
 from qbf_gallery.certificates.traces import ANTECEDENTS, FIELDS, ID, LITERALS, USES
 from qbf_gallery.errors import UndecidedError
+from qbf_gallery.jit import Kernel, helper, wide
 
 _BLOCK_WORDS = 1 << 18
 _GOING, _DONE, _NO_CLAUSE, _CONTRADICTORY, _DANGLING, _NO_PIVOT, _TWO_PIVOTS, _OUTER_MERGE, _NOT_DERIVED = range(9)
@@ -129,7 +130,7 @@ def _grown(w: Work, proof: _Proof) -> tuple[Work, _Proof]:
     w = w._replace(gates=with_room(w.gates, nodes, room), keys=with_room(w.keys, nodes, room))
     if len(w.table) < (least := 2 * int(w.counts[HASHED]) + 2 * room):
         w = w._replace(table=np.zeros(1 << least.bit_length(), np.int32))
-        rehash(w)
+        rehash(w, w.keys[:nodes])
     return w, proof._replace(
         lemmas=with_room(proof.lemmas, proof.lemma_starts[lemmas], room),
         lemma_starts=with_room(proof.lemma_starts, lemmas + 1, 4096),
@@ -137,12 +138,12 @@ def _grown(w: Work, proof: _Proof) -> tuple[Work, _Proof]:
     )
 
 
-@kernel
+@helper
 def _variable(w: Work, literal: int) -> int:
     return w.gates[literal >> 1, 0] >> 1 if is_merged(w, literal) else literal >> 1
 
 
-@kernel
+@helper
 def _add(w: Work, clause: Array, pivot: int) -> None:
     """Add the literals of variables that the running clause lacks."""
     size = w.counts[SIZE]
@@ -155,7 +156,7 @@ def _add(w: Work, clause: Array, pivot: int) -> None:
     w.counts[SIZE] = size
 
 
-@kernel
+@helper
 def _load_leaf(w: Work, proof: _Proof, leaf: Array) -> int:
     if proof.skolem:
         _add(w, leaf, len(w.held))
@@ -175,7 +176,7 @@ def _load_leaf(w: Work, proof: _Proof, leaf: Array) -> int:
     return _GOING
 
 
-@kernel
+@helper
 def _resolve(w: Work, proof: _Proof, lemma: int, clause: Array) -> int:
     pivot = merges = 0
     for literal in clause:
@@ -212,7 +213,7 @@ def _resolve(w: Work, proof: _Proof, lemma: int, clause: Array) -> int:
     return _GOING
 
 
-@kernel
+@helper
 def _justify_merges(w: Work, merges: Array, lemma: int) -> None:
     """Put the merged literals into the running clause and into the lemma, and resolve the two."""
     hint(w, KEEP, 1)
@@ -232,7 +233,7 @@ def _justify_merges(w: Work, merges: Array, lemma: int) -> None:
     hint(w, FORGET, end - first + 1)
 
 
-@kernel
+@helper
 def _gives(w: Work, claim: Array) -> bool:
     """Whether the running clause is the claimed one. The claim may keep more of the winner's literals."""
     missing = w.counts[SIZE]
@@ -248,7 +249,7 @@ def _gives(w: Work, claim: Array) -> bool:
     return missing == 0
 
 
-@kernel
+@helper
 def _keep(w: Work, proof: _Proof, step: int, clear: bool) -> None:
     n = w.counts
     start = proof.lemma_starts[n[LEMMAS]]
@@ -262,7 +263,7 @@ def _keep(w: Work, proof: _Proof, step: int, clear: bool) -> None:
     hint(w, KEEP, wide(clear))
 
 
-@kernel
+@helper
 def _continues(steps: Array, step: int) -> bool:
     """Whether the first of these steps starts from that one. The order of two antecedents is free."""
     if len(steps) == 0 or steps[ANTECEDENTS] == 0:
@@ -273,7 +274,7 @@ def _continues(steps: Array, step: int) -> bool:
     return steps[first] == step
 
 
-@kernel
+@Kernel
 def _derive(w: Work, proof: _Proof, steps: Array) -> int:
     """Work through the steps, one antecedent at a time, until they end or something needs room."""
     n = w.counts

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qbf_gallery.certificates.kernels import Array, kernel
+from qbf_gallery.certificates.kernels import Array
 from qbf_gallery.formulas.circuit import Circuit
 from qbf_gallery.formulas.cnf import Cnf
 from qbf_gallery.formulas.conversion import to_cnf
+from qbf_gallery.jit import Kernel
 
 
 class Game(NamedTuple):
@@ -81,7 +82,7 @@ class Subject(NamedTuple):
         return [names.get(number) or str(number) for number in self.game.numbers[variables].tolist()]
 
 
-@kernel
+@Kernel
 def _tidy(literals: Array, starts: Array, new_starts: Array, seen_in: Array) -> int:
     clauses = 0
     for clause in range(1, len(starts)):

@@ -13,7 +13,8 @@ from collections.abc import Iterator
 import numpy as np
 import zstandard
 
-from qbf_gallery.certificates.kernels import Array, kernel
+from qbf_gallery.certificates.kernels import Array
+from qbf_gallery.jit import Kernel
 
 VERSION = 1
 _MOST_BLOCK_BYTES = 1 << 28
@@ -73,7 +74,7 @@ def gate_literals(keys: Array, inputs: int) -> Array:
     return literals
 
 
-@kernel
+@Kernel
 def _place(keys: Array, inputs: int, places: Array, literals: Array) -> None:
     for key in keys:
         places[key] += 1

@@ -1,23 +1,20 @@
 """Compiled loops allocate nothing: Python owns the arrays, and grows them when a loop asks for room."""
 
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qbf_gallery.native import Native
+from qbf_gallery.jit import helper, low_product
 
 Array = NDArray[Any]
-kernel = Native
-wide = cast(Callable[[Any], int], np.int64)
 
 
-@kernel
+@helper
 def mix(value: int) -> int:
-    """A hash of 62 bits. It is worked out unsigned, as a signed product that overflows is undefined."""
-    mixed = np.uint64(value) * np.uint64(0x2545F4914F6CDD1D)
-    return wide((mixed ^ mixed >> np.uint64(29)) * np.uint64(0x369DEA0F31A53F85) >> np.uint64(2))
+    """A hash of 62 bits, of which the high ones are best."""
+    mixed = low_product(value, 0x2545F4914F6CDD1D)
+    return low_product(mixed ^ mixed >> 29, 0x369DEA0F31A53F85)
 
 
 def with_room(array: Array, used: int, room: int) -> Array:

@@ -4,12 +4,13 @@ import itertools
 
 import numpy as np
 
-from qbf_gallery.certificates.core import failing_cubes
+from qbf_gallery.certificates.core import CUBES_AT_ONCE, failing_cubes
 from qbf_gallery.certificates.game import Game
-from qbf_gallery.certificates.kernels import Array, kernel, mix, wide
+from qbf_gallery.certificates.kernels import Array, mix
 from qbf_gallery.certificates.outcome import InvalidError
 from qbf_gallery.certificates.traces import ANTECEDENTS, FIELDS, ID, LITERALS
 from qbf_gallery.formulas.rows import sums
+from qbf_gallery.jit import Kernel, helper, wide
 
 
 def trivial_proof(game: Game, skolem: bool) -> list[Array]:
@@ -35,7 +36,7 @@ class Cubes:
     def completed(self, steps: Array) -> Array:
         """The steps, with the existentials that a solver has reduced before printing a leaf put back."""
         game = self._game
-        failing = np.empty(len(steps) // FIELDS + 64, np.int64)
+        failing = np.empty(len(steps) // FIELDS + CUBES_AT_ONCE, np.int64)
         count = _find_failing(steps, game.literals, game.starts, self._cubes, failing)
         places: list[int] = []
         extra: list[int] = []
@@ -66,7 +67,7 @@ class Cubes:
             return [2 * abs(x) + (x < 0) for x in solver.get_model() if x in useful]
 
 
-@kernel
+@Kernel
 def _find_failing(steps: Array, literals: Array, starts: Array, cubes: Array, failing: Array) -> int:
     at = count = pending = 0
     while at < len(steps):
@@ -77,7 +78,7 @@ def _find_failing(steps: Array, literals: Array, starts: Array, cubes: Array, fa
             failing[count + pending] = at
             pending += 1
         at = end + steps[at + ANTECEDENTS]
-        if pending == 64 or (pending and at == len(steps)):
+        if pending == CUBES_AT_ONCE or (pending and at == len(steps)):
             bits, first = failing_cubes(literals, starts, cubes, pending), count
             for slot in range(pending):
                 if bits >> slot & 1:
@@ -94,7 +95,7 @@ def clause_table(game: Game, winners: Array) -> Array:
     return table
 
 
-@kernel
+@helper
 def _slot(table: Array, clause: Array, winners: Array) -> tuple[int, int]:
     """The digest depends neither on the order of the literals nor on those that can be reduced."""
     top = digest = 0
@@ -110,14 +111,14 @@ def _slot(table: Array, clause: Array, winners: Array) -> tuple[int, int]:
     return slot, digest
 
 
-@kernel
+@Kernel
 def _fill(table: Array, literals: Array, starts: Array, winners: Array) -> None:
     for clause in range(len(starts) - 1):
         slot, digest = _slot(table, literals[starts[clause] : starts[clause + 1]], winners)
         table[slot, 0], table[slot, 1] = digest, clause + 1
 
 
-@kernel
+@helper
 def find_clause(table: Array, leaf: Array, winners: Array) -> int:
     """The one clause of the matrix that can equal the leaf once both are reduced, or -1."""
     return table[_slot(table, leaf, winners)[0], 1] - 1

@@ -18,6 +18,11 @@ class Outcome:
     needed_steps: int | None = None
     trace_bytes: int | None = None
     certificate_gates: int | None = None
+    refuted: bool = False
+    """Whether a counterexample or an illegal dependency shows that the functions are wrong.
+
+    Evidence can also be invalid because it follows a calculus or a convention that we do not know.
+    """
 
 
 Progress = Callable[[Outcome], None]
@@ -26,3 +31,7 @@ Progress = Callable[[Outcome], None]
 
 class InvalidError(Exception):
     """A proof or a certificate can be read, but does not prove what it claims."""
+
+
+class RefutedError(InvalidError):
+    """Functions have a counterexample, or read what they may not."""

@@ -30,8 +30,9 @@ def winning_play(subject: Subject, skolem: bool, operands: Array, values: Array,
     if not skolem:
         facts, attempts = clauses, [[]]
     else:
+        # A clause with the literal -1, which is the constant true, cannot fail.
         goals = 1 if subject.is_circuit else len(clauses)
-        facts, attempts = clauses[goals:], [[-x for x in clause] for clause in clauses[:goals]]
+        facts, attempts = clauses[goals:], [[-x for x in clause] for clause in clauses[:goals] if -1 not in clause]
     with Cadical195() as solver:
         solver.add_clause([-1])
         gates = np.flatnonzero(operands[:, 0] >= 0)

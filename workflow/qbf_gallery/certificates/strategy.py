@@ -15,7 +15,8 @@ these. The loser's variables have the key 0.
 from typing import NamedTuple
 
 from qbf_gallery.certificates.core import DROP, FOLD, FORGET, GATE, IMPLY, KEEP, LEMMA, SETTLE
-from qbf_gallery.certificates.kernels import Array, kernel, mix
+from qbf_gallery.certificates.kernels import Array, mix
+from qbf_gallery.jit import Kernel, helper
 
 SIZE, NODES, HASHED, WORDS, LEMMAS, PATH, MERGED, AT, LINK, LOADED, DETAIL, COUNTS = range(12)
 
@@ -41,24 +42,24 @@ class Work(NamedTuple):
     words: Array
 
 
-@kernel
+@helper
 def put(w: Work, word: int) -> None:
     w.words[w.counts[WORDS]] = word
     w.counts[WORDS] += 1
 
 
-@kernel
+@helper
 def hint(w: Work, rule: int, argument: int) -> None:
     put(w, 16 * argument + rule)
 
 
-@kernel
+@helper
 def _imply(w: Work, a: int, b: int) -> None:
     hint(w, IMPLY, a)
     put(w, b)
 
 
-@kernel
+@helper
 def _new(w: Work, a: int, b: int, key: int) -> int:
     node = w.counts[NODES]
     w.gates[node, 0], w.gates[node, 1], w.keys[node] = a, b, key
@@ -66,7 +67,7 @@ def _new(w: Work, a: int, b: int, key: int) -> int:
     return 2 * node
 
 
-@kernel
+@helper
 def _slot(w: Work, a: int, b: int) -> int:
     mask = len(w.table) - 1
     slot = mix(a << 31 | b) >> 30 & mask
@@ -75,14 +76,14 @@ def _slot(w: Work, a: int, b: int) -> int:
     return slot
 
 
-@kernel
-def rehash(w: Work) -> None:
-    for node in range(w.counts[NODES]):
-        if w.keys[node] & 1:
+@Kernel
+def rehash(w: Work, keys: Array) -> None:
+    for node in range(len(keys)):
+        if keys[node] & 1:
             w.table[_slot(w, w.gates[node, 0], w.gates[node, 1])] = node
 
 
-@kernel
+@helper
 def _and(w: Work, a: int, b: int) -> int:
     slot = _slot(w, a, b)
     if not w.table[slot]:
@@ -91,24 +92,24 @@ def _and(w: Work, a: int, b: int) -> int:
     return 2 * w.table[slot]
 
 
-@kernel
+@helper
 def is_merged(w: Work, literal: int) -> bool:
     return literal >= 2 * len(w.held)
 
 
-@kernel
+@helper
 def _phase(w: Work, literal: int) -> int:
     return w.gates[literal >> 1, 1] ^ 1 if is_merged(w, literal) else literal & 1
 
 
-@kernel
+@helper
 def merge(w: Work, variable: int, pivot: int, first: int, second: int) -> int:
     """The merged literal of a clause with `pivot` and `first`, and one with the negated pivot and `second`."""
     when_first, when_second = _and(w, pivot ^ 1, _phase(w, first)), _and(w, pivot, _phase(w, second))
     return _and(w, 2 * variable, _and(w, when_first ^ 1, when_second ^ 1))
 
 
-@kernel
+@helper
 def justify_merge(w: Work, old: int, new: int, side: int) -> int:
     """Keep lemmas that turn one side's literals into the merged ones, given that side's pivot. Returns how many."""
     u, not_phase = w.gates[new >> 1, 0], w.gates[new >> 1, 1]
@@ -135,7 +136,7 @@ def justify_merge(w: Work, old: int, new: int, side: int) -> int:
     return 2 if phase > 1 else 1
 
 
-@kernel
+@helper
 def _append(w: Work, literal: int, condition: int) -> int:
     """Add to a decision list: the literal is false unless the condition holds."""
     variable = literal >> 1
@@ -145,7 +146,7 @@ def _append(w: Work, literal: int, condition: int) -> int:
     return gate
 
 
-@kernel
+@helper
 def _reduce_merged(w: Work, p: int, none: int) -> None:
     """Add the rule that sets u to its phase, and keep the lemmas ¬p ∨ none and ¬q ∨ none."""
     u, phase = w.gates[p >> 1, 0], _phase(w, p)
@@ -168,7 +169,7 @@ def _reduce_merged(w: Work, p: int, none: int) -> None:
     hint(w, KEEP, 1)
 
 
-@kernel
+@helper
 def _guard(w: Work, kept: Array) -> int:
     """The literal that says that the clause of these variables is false. Sorted, guards share their outer parts."""
     gap = 1
@@ -196,7 +197,7 @@ def _guard(w: Work, kept: Array) -> int:
     return guard
 
 
-@kernel
+@helper
 def _split(variables: Array, levels: Array, level: int) -> int:
     """Move the variables that are outer to this level to the front, and count them."""
     outer = 0
@@ -207,7 +208,7 @@ def _split(variables: Array, levels: Array, level: int) -> int:
     return outer
 
 
-@kernel
+@helper
 def reduce(w: Work) -> None:
     """Drop the winner's literals that are inner to all of the loser's."""
     size = w.counts[SIZE]

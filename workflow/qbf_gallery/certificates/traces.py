@@ -10,9 +10,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from qbf_gallery.certificates.kernels import Array, kernel, wide
+from qbf_gallery.certificates.kernels import Array
 from qbf_gallery.certificates.outcome import InvalidError
 from qbf_gallery.errors import InputError
+from qbf_gallery.jit import Kernel, helper, wide
 
 # A step is handed on as these fields, its literals and its antecedents.
 ID, USES, LITERALS, ANTECEDENTS, FIELDS = range(5)
@@ -130,7 +131,7 @@ class Trace:
         raise InputError(f"{self._name}, {place}: {cause[fault]}")
 
 
-@kernel
+@helper
 def _varint(data: Array, at: int) -> tuple[int, int]:
     value, shift = wide(data[at]), 7
     if value < 128:
@@ -146,7 +147,7 @@ def _varint(data: Array, at: int) -> tuple[int, int]:
     return _BAD, at
 
 
-@kernel
+@helper
 def _decimal(data: Array, at: int, literal: bool) -> tuple[int, int]:
     """The next number of this line; a literal is coded as in a binary trace."""
     while data[at] == 32 or data[at] == 9:
@@ -162,7 +163,7 @@ def _decimal(data: Array, at: int, literal: bool) -> tuple[int, int]:
     return (value if at > first and data[at] <= 32 and value < 1 << 31 else _BAD), at
 
 
-@kernel
+@helper
 def _parse(data: Array, at: int, form: int, step: Array) -> bool:
     """Write the step at `at` as it stands. In place of its uses comes Qute's type."""
     step[ID], at = _varint(data, at) if form == _BINARY else _decimal(data, at, False)
@@ -188,7 +189,7 @@ def _parse(data: Array, at: int, form: int, step: Array) -> bool:
     return 0 <= step[USES] <= 1
 
 
-@kernel
+@Kernel
 def _mark(data: Array, starts: Array, form: int, uses: Array, step: Array, counts: Array) -> int:
     """Count, up to 2, the uses of each step from the last empty one down. Set the starts of the others to -1."""
     for index in range(len(starts) - 1, -1, -1):
@@ -226,7 +227,7 @@ def _mark(data: Array, starts: Array, form: int, uses: Array, step: Array, count
     return _FINE
 
 
-@kernel
+@Kernel
 def _decode(
     data: Array,
     starts: Array,

@@ -10,40 +10,54 @@ import numpy as np
 from qbf_gallery.certificates import hints
 from qbf_gallery.certificates.derivation import Strategy
 from qbf_gallery.certificates.game import Subject
-from qbf_gallery.certificates.kernels import Array, kernel
+from qbf_gallery.certificates.kernels import Array
+from qbf_gallery.jit import Kernel
 
 _GATES_PER_BLOCK = 1 << 16
 
 
+def ends(subject: Subject, skolem: bool) -> tuple[Array, Array]:
+    """The variables that are inputs, and those that are outputs."""
+    inputs = np.flatnonzero(subject.game.winners(not skolem) & ~subject.is_gate)
+    return inputs, np.flatnonzero(subject.game.winners(skolem) & ~subject.is_gate)
+
+
 def write(file: BinaryIO, subject: Subject, skolem: bool, strategy: Strategy, binary: bool) -> None:
-    game, keys = subject.game, strategy.keys
-    inputs = np.flatnonzero(game.winners(not skolem) & ~subject.is_gate)
-    outputs = np.flatnonzero(game.winners(skolem) & ~subject.is_gate)
+    keys = strategy.keys
+    inputs, outputs = ends(subject, skolem)
     literals = hints.gate_literals(keys, len(inputs))
     literals[inputs] = 2 * np.arange(1, len(inputs) + 1)
-    first, count = len(inputs) + 1, int(np.count_nonzero(keys))
-    gates = np.empty((count, 2), np.int32)
-    _arrange(strategy.gates, keys, literals, first, gates)
+    gates = np.empty((np.count_nonzero(keys), 2), np.int32)
+    _arrange(strategy.gates, keys, literals, len(inputs) + 1, gates)
+    write_gates(file, subject, skolem, gates, literals[outputs], binary)
+    file.write(hints.heading(keys))
+    file.writelines(strategy.hints)
+
+
+def write_gates(file: BinaryIO, subject: Subject, skolem: bool, gates: Array, functions: Array, binary: bool) -> None:
+    """The gates are numbered as in binary AIGER. `functions` has the literal of each output's own gate."""
+    game = subject.game
+    inputs, outputs = ends(subject, skolem)
+    first, count = len(inputs) + 1, len(gates)
     numbers = np.empty(0, np.int64)
     if binary:
-        lines = [f"aig {len(inputs) + count} {len(inputs)} 0 {len(outputs)} {count}", *literals[outputs]]
+        lines = [f"aig {len(inputs) + count} {len(inputs)} 0 {len(outputs)} {count}", *functions]
     else:
         numbers = np.arange(first + count) + (int(game.numbers.max()) - len(inputs))
         numbers[0] = 0
-        ends = np.concatenate([inputs, outputs])
-        numbers[literals[ends] >> 1] = game.numbers[ends]
-        lines = [f"aag {numbers.max()} {len(inputs)} 0 {len(outputs)} {count}", *2 * numbers[literals[ends] >> 1]]
+        nodes = np.concatenate([np.arange(1, first), functions >> 1])
+        numbers[nodes] = game.numbers[np.concatenate([inputs, outputs])]
+        lines = [f"aag {numbers.max()} {len(inputs)} 0 {len(outputs)} {count}", *2 * numbers[nodes]]
     file.write("".join(f"{line}\n" for line in lines).encode())
     buffer = np.empty(40 * min(count, _GATES_PER_BLOCK), np.uint8)
     for at in range(0, count, _GATES_PER_BLOCK):
         file.write(buffer[: _encode(gates[at : at + _GATES_PER_BLOCK], first + at, numbers, buffer)].data)
     for kind, variables in ("i", inputs), ("o", outputs):
         file.write("".join(f"{kind}{i} {name}\n" for i, name in enumerate(subject.names(variables))).encode())
-    file.write(b"c\n" + (b"SAT\n" if skolem else b"UNSAT\n") + hints.heading(keys))
-    file.writelines(strategy.hints)
+    file.write(b"c\n" + (b"SAT\n" if skolem else b"UNSAT\n"))
 
 
-@kernel
+@Kernel
 def _arrange(nodes: Array, keys: Array, literals: Array, first: int, gates: Array) -> None:
     for node in range(len(keys)):
         if keys[node]:
@@ -53,7 +67,7 @@ def _arrange(nodes: Array, keys: Array, literals: Array, first: int, gates: Arra
             gates[gate, 0], gates[gate, 1] = max(a, b), min(a, b)
 
 
-@kernel
+@Kernel
 def _encode(gates: Array, first: int, numbers: Array, buffer: Array) -> int:
     """ASCII with these numbers for the nodes, or binary if there are none."""
     at = 0

@@ -1,153 +1,179 @@
 """Solve with a proof, then certify the answer under separate limits. Only our own checker's word is evidence."""
 
 import functools
-import json
-import os
-import re
-import subprocess
-import sys
+import shutil
+import tempfile
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from qbf_gallery.errors import GalleryError
+from qbf_gallery.certificates import jobs
+from qbf_gallery.certificates.bundles import Rule
+from qbf_gallery.certificates.jobs import Finding, Job, Piece
+from qbf_gallery.certificates.outcome import Outcome
+from qbf_gallery.execute.attempts import STOPPED, Attempt, attempt_of, log_line
+from qbf_gallery.execute.checker import shared_checker
 from qbf_gallery.execute.executor import Result, RunExecutor
-from qbf_gallery.execute.outcomes import Outcome
-from qbf_gallery.formulas.canonical import evident_answer
-from qbf_gallery.formulas.cnf import Cnf
-from qbf_gallery.formulas.conversion import convert
-from qbf_gallery.formulas.reading import parse
-from qbf_gallery.formulas.substitution import assign
-from qbf_gallery.locations import cache_folder
+from qbf_gallery.execute.first_moves import check_first_move
+from qbf_gallery.execute.seeking import run_portfolio
 from qbf_gallery.statuses import Status
 from qbf_gallery.store.records import Call
 from qbf_gallery.tools.programs import OUR_CERTIFIER, Program
 
-_STOPPED = {"timeout": "out of time", "memout": "out of memory"}
-_SIZES = ("proof_steps", "needed_steps", "certificate_gates")
-
-
-@functools.cache
-def _ours(*words: str) -> Program:
-    """Our command. Its code is compiled beforehand, so that no run pays for that."""
-    variables = {name: os.environ[name] for name in ("PYTHONPATH", "LD_LIBRARY_PATH") if name in os.environ}
-    variables["QBF_GALLERY_CACHE"] = str(cache_folder())
-    _warm_up()
-    argv = [sys.executable, "-m", "qbf_gallery", *words, "--json"]
-    return Program(OUR_CERTIFIER, "", "certifier", [], argv, variables, {"sat": 10, "unsat": 20})
-
-
-@functools.cache
-def _warm_up() -> None:
-    code = "from qbf_gallery.certificates.warm import warm_up; warm_up()"
-    if subprocess.run([sys.executable, "-c", code], check=False).returncode:
-        raise GalleryError("the certificate checker could not be started; see above")
-
 
 class Certification:
+    """One call of a certification track. `tracks.certification` says what the parts of its program are."""
+
     def __init__(self, executor: RunExecutor, call: Call) -> None:
         self._executor, self._call = executor, call
         self._settings = call.program.settings
+        self._checker = shared_checker()
+        self._checking_s = 0.0
         self._log = b""
 
     def run(self) -> Result:
-        call, mode = self._call, self._settings["mode"]
-        solver, *others = call.program.parts
-        makes, quota = "output" if mode == "partial" else mode, self._settings["trace_mib"]
-        outcome = self._executor.start(solver, call.input, call.format, call.time, call.memory, makes, quota_mib=quota)
-        result, proof = Result.of(outcome), self._executor.made(makes)
-        size = proof.stat().st_size if proof else 0
-        if outcome.measurement.stopped == "quota" or size > quota << 20:
-            result = result._replace(status=Status.UNKNOWN, answer="", cause=f"its {mode} is larger than {quota:,} MiB")
+        with tempfile.TemporaryDirectory(dir=self._checker.folder.parent) as folder:
+            self._folder = Path(folder)
+            self._formula = self._folder / f"formula.{self._call.format}"
+            self._executor.objects.copy(self._call.input, self._formula)
+            if self._call.program.kind == "portfolio":
+                return run_portfolio(self._executor, self._checker, self._call, self._formula)
+            result = self._with_stages() if self._settings["mode"] == "stages" else self._with_one_solver()
+        return result._replace(log=result.log + self._log)
+
+    def _with_one_solver(self) -> Result:
+        mode, (solver, *others) = self._settings["mode"], self._call.program.parts
+        result, proof = self._solve(solver, mode, self._call.input, self._call.time)
         if result.status != Status.SOLVED:
             return result
-        self._answer = result.answer
-        if not proof:
-            attempts: list[dict[str, Any]] = []
-        elif mode == "partial":
-            attempts = [self._partial(proof, others[0])]
+        attempts: list[Attempt] = []
+        made: dict[str, Any] = {"attempts": attempts, "trace_bytes": None}
+        if mode == "partial":
+            attempts.append(self._first_move(proof, result.answer, others[0]))
         elif mode == "certificate":
-            attempts = [self._check(proof, OUR_CERTIFIER, 0)]
+            if proof:
+                attempts.append(self._check(proof, result.answer, OUR_CERTIFIER))
+            if others and not any(attempt.get("proves") for attempt in attempts):
+                attempts.append(self._first_move_instead(result.answer, *others))
+        elif proof:
+            made["trace_bytes"] = proof.stat().st_size
+            if self._settings["keep_traces"]:
+                made["trace"] = self._executor.objects.put_file(proof)
+            output = self._checker.folder / "evidence"
+            finding = self._do(functools.partial(jobs.certify, self._formula, proof, "trace.qrp", "any", output))
+            attempts.append(self._attempt(finding.outcome, output, result.answer, OUR_CERTIFIER))
+            attempts += [self._outside(proof, result.answer, certifier) for certifier in others]
+        return result._replace(made=made)
+
+    def _with_stages(self) -> Result:
+        """Each stage gets the formula that our checker derives from the proofs before it, not their tools' output."""
+        given, pieces, total = self._formula, list[Piece](), Result(Status.UNKNOWN)
+        stages = zip(
+            self._call.program.parts, self._settings["keys"], accumulate(self._settings["shares"]), strict=True
+        )
+        finding = Finding(jobs.START)
+        for part, key, share in stages:
+            seconds = min(share, 1) * self._call.time - total.wall_s - total.grace_s
+            if seconds <= 0:
+                total = total._replace(status=Status.TIMEOUT, cause="", exit_code=None)
+                continue
+            result, proof = self._solve(part, key, given.read_bytes(), seconds)
+            total = result.after(total)
+            if result.status == Status.SOLVED and not proof:
+                return total._replace(made={"attempts": []})
+            if proof and part.kind == "preprocessor" and result.status in (Status.SOLVED, Status.UNKNOWN):
+                piece, left = Piece(Rule.QRAT, proof), proof.with_suffix(".qdimacs")
+                finding = self._do(functools.partial(jobs.advance, given, piece, None, left))
+                if finding.prefix:
+                    given, pieces = left, [*pieces, piece]
+            elif proof and result.status == Status.SOLVED and key == "trace":
+                finding = self._do(functools.partial(jobs.extract, given, proof, True, self._folder))
+            elif proof and result.status == Status.SOLVED:
+                finding = self._do(functools.partial(jobs.adopt, given, proof, self._folder))
+            if total.status == Status.SOLVED:
+                break
         else:
-            attempts = [self._certify(proof), *(self._outside(proof, certifier) for certifier in others)]
-        made: dict[str, Any] = {"attempts": attempts, "trace_bytes": size if mode == "trace" else None}
-        if proof and mode == "trace" and self._settings["keep_traces"]:
-            made["trace"] = self._executor.objects.put_file(proof)
-        if proof:
-            proof.unlink()
-        return result._replace(log=result.log + self._log, made=made)
+            return total
+        outcome, output = finding.outcome, self._checker.folder / "evidence"
+        if finding.answer:
+            pieces += finding.pieces
+            job = functools.partial(jobs.conclude, self._formula, pieces, finding.answer, outcome, "any", output)
+            outcome = self._do(job).outcome
+        elif outcome.status == "undecided" and not outcome.reason:
+            outcome = Outcome("invalid", reason="the proof ends before the formula is decided", stage="proof")
+        return total._replace(made={"attempts": [self._attempt(outcome, output, total.answer, OUR_CERTIFIER)]})
 
-    def _start(self, program: Program, spent: float = 0, makes: str = "", **given: Path) -> Outcome:
-        seconds, memory = max(self._settings["time"] - spent, 0.01), self._settings["memory"]
-        quota = self._executor.starter.quota_mib + self._settings["trace_mib"]
-        return self._executor.start(program, self._call.input, self._call.format, seconds, memory, makes, given, quota)
+    def _solve(self, program: Program, key: str, formula: str | bytes, seconds: float) -> tuple[Result, Path | None]:
+        """The run, and its proof if it wrote one."""
+        call, quota = self._call, self._settings["trace_mib"]
+        makes = "output" if key == "partial" else key
+        outcome = self._executor.start(program, formula, call.format, seconds, call.memory, makes, quota_mib=quota)
+        result, proof = Result.of(outcome), self._kept(makes)
+        if outcome.measurement.stopped == "quota" or (proof and proof.stat().st_size > quota << 20):
+            cause = f"its {key} is larger than {quota:,} MiB"
+            return result._replace(status=Status.UNKNOWN, answer="", cause=cause), None
+        return result, proof
 
-    def _certify(self, trace: Path) -> dict[str, Any]:
-        outcome = self._start(_ours("certify", "{input}", "--trace", "{trace}", "-o", "{certificate}"), trace=trace)
-        return self._verdict(outcome, self._executor.made("certificate"), OUR_CERTIFIER, 0)
+    def _kept(self, placeholder: str) -> Path | None:
+        made = self._executor.made(placeholder)
+        return made and Path(shutil.move(made, Path(tempfile.mkdtemp(dir=self._folder), placeholder)))
 
-    def _check(self, certificate: Path, certifier: str, spent: float) -> dict[str, Any]:
-        outcome = self._start(_ours("check", "{input}", "{certificate}"), spent, certificate=certificate)
-        return self._verdict(outcome, certificate, certifier, spent) | {"extracted": True}
+    def _do(self, job: Job) -> Finding:
+        seconds = max(self._settings["time"] - self._checking_s, 0.01)
+        finding, measurement = self._checker.do(job, seconds, self._settings["memory"], self._quota_mib())
+        self._checking_s += measurement.wall_s
+        return finding
 
-    def _verdict(self, outcome: Outcome, certificate: Path | None, certifier: str, spent: float) -> dict[str, Any]:
-        seen = outcome.measurement
-        lines = [line for line in seen.stdout.splitlines() if line.startswith(b"{") and line.endswith(b"}")]
-        said = json.loads(lines[-1]) if lines and not seen.stopped else {}
-        reason = self._executor.starter.censor(self._call.program.parts[0])(said.get("reason", "").encode())
-        attempt = {"certifier": certifier, "certify_s": spent + seen.wall_s, "reason": reason.decode(errors="replace")}
-        attempt |= {name: said.get(name) for name in _SIZES} | {"extracted": said.get("stage") == "validation"}
-        if said.get("status") == "valid" and said["proves"] in ("sat", "unsat") and seen.exit_code == 0 and certificate:
-            attempt |= {"extracted": True, "proves": said["proves"], "certified": said["proves"] == self._answer}
-            attempt["certificate"] = self._executor.objects.put_file(certificate)
-            attempt["certificate_bytes"] = certificate.stat().st_size
-            attempt["failure"] = "" if attempt["certified"] else "it proves the opposite"
-        elif said:
-            attempt["failure"] = f"{said['status']} ({said.get('stage') or 'input'})"
-        else:
-            attempt |= {"failure": _STOPPED.get(outcome.status, "the checker failed"), "reason": outcome.cause}
-        verdict = f"{attempt['failure']} {attempt['reason']}".strip() or "valid"
-        self._log += f"[certificate by {certifier}: {verdict}]\n".encode()
+    def _quota_mib(self) -> int:
+        return self._executor.starter.quota_mib + self._settings["trace_mib"]
+
+    def _check(self, certificate: Path, answer: str, certifier: str) -> Attempt:
+        outcome = self._do(functools.partial(jobs.check, self._formula, certificate, "certificate.aig")).outcome
+        attempt = self._attempt(outcome, certificate, answer, certifier) | {"extracted": True}
+        if outcome.refuted and certifier == OUR_CERTIFIER:  # An outside certifier's mistake is not the solver's.
+            attempt |= {"refuted": True, "certificate": self._executor.objects.put_file(certificate)}
         return attempt
 
-    def _outside(self, trace: Path, certifier: Program) -> dict[str, Any]:
+    def _attempt(self, outcome: Outcome, certificate: Path, answer: str, certifier: str) -> Attempt:
+        attempt = attempt_of(outcome, certificate, answer, self._executor.objects)
+        attempt["reason"] = attempt["reason"].replace(f"{self._folder}/", "")
+        attempt |= {"certifier": certifier, "certify_s": self._checking_s}
+        self._log += log_line(attempt)
+        return attempt
+
+    def _outside(self, trace: Path, answer: str, certifier: Program) -> Attempt:
         """One that writes a certificate is judged by it. One that writes none is taken at its word, as no evidence."""
-        writes = certifier.mentions("certificate")
-        outcome = self._start(certifier, makes="certificate" * writes, trace=trace)
+        call, writes = self._call, certifier.mentions("certificate")
+        seconds, memory, makes = self._settings["time"], self._settings["memory"], "certificate" if writes else ""
+        outcome = self._executor.start(
+            certifier, call.input, call.format, seconds, memory, makes, {"trace": trace}, self._quota_mib()
+        )
         self._log += outcome.log
-        spent, ended = outcome.measurement.wall_s, outcome.status in (Status.SOLVED, Status.UNKNOWN)
-        if ended and writes and (certificate := self._executor.made("certificate")):
-            return self._check(certificate, certifier.name, spent)
-        accepted = ended and not writes and outcome.answer in ("", self._answer)
-        failure = "" if accepted else _STOPPED.get(outcome.status, "the certifier failed")
-        return {"certifier": certifier.name, "certify_s": spent, "reason": outcome.cause, "failure": failure} | {
+        self._checking_s = outcome.measurement.wall_s
+        ended = outcome.status in (Status.SOLVED, Status.UNKNOWN)
+        if ended and writes and (certificate := self._kept("certificate")):
+            return self._check(certificate, answer, certifier.name)
+        accepted = ended and not writes and outcome.answer in ("", answer)
+        return {
+            "certifier": certifier.name,
+            "certify_s": self._checking_s,
+            "reason": outcome.cause,
+            "failure": "" if accepted else STOPPED.get(outcome.status, "the certifier failed"),
             "extracted": accepted,
             "certified": accepted,
         }
 
-    def _partial(self, output: Path, checker: Program) -> dict[str, Any]:
-        """The winner's first move is played, and a solver says whether the answer still holds."""
-        attempt: dict[str, Any] = {"certifier": checker.name, "partial": True}
-        lines = re.findall(rb"^V((?:[ \t]+-?\d{1,9})+)", output.read_bytes(), re.MULTILINE)
-        literals = sorted({int(word) for line in lines for word in line.split()} - {0})
-        cnf = parse(self._executor.objects.get(self._call.input), f"formula.{self._call.format}").formula
-        if not literals or not isinstance(cnf, Cnf):
-            return attempt | {"failure": "no V lines"}
-        first = cnf.blocks[0] if cnf.blocks else None
-        own = set(first.variables.tolist()) if first and (first.quantifier == "e") == (self._answer == "sat") else set()
-        variables = {abs(literal) for literal in literals}
-        attempt["extracted"] = True
-        if len(variables) < len(literals) or not variables <= own:
-            return attempt | {"failure": "invalid (V lines)", "reason": "they are no move of the winner's first block"}
-        rest = assign(cnf, literals)
-        answer: str | None = evident_answer(rest)
-        if not answer:
-            target = checker.format_for(self._call.format) or self._call.format
-            outcome = self._executor.start(
-                checker, convert(rest, target), target, self._settings["time"], self._settings["memory"]
-            )
-            self._log += outcome.log
-            answer, attempt["certify_s"] = outcome.answer, outcome.measurement.wall_s
-            if not answer:
-                return attempt | {"failure": _STOPPED.get(outcome.status, "the checker failed")}
-        held = answer == self._answer
-        return attempt | {"certified": held, "failure": "" if held else "invalid (V lines)"}
+    def _first_move_instead(self, answer: str, solver: Program, checker: Program) -> Attempt:
+        """Some solvers write functions for one answer, and print a move for the other."""
+        result, output = self._solve(solver, "partial", self._call.input, self._call.time)
+        self._log += result.log
+        if result.answer != answer:
+            failure = STOPPED.get(result.status, "its `partial` command did not give the same answer")
+            return {"certifier": checker.name, "partial": True, "failure": failure}
+        return self._first_move(output, answer, checker)
+
+    def _first_move(self, output: Path | None, answer: str, checker: Program) -> Attempt:
+        printed = output.read_bytes() if output else b""
+        attempt, log = check_first_move(self._executor, self._call, printed, answer, checker)
+        self._log += log
+        return attempt

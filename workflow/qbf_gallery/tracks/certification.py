@@ -1,9 +1,11 @@
 """`kind: certification`: each solver solves with a proof, and its answer is then certified."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from qbf_gallery.demand.requests import Run
+from qbf_gallery.files import fingerprint
 from qbf_gallery.statuses import Stage
 from qbf_gallery.tools.model import Names, Tool
 from qbf_gallery.tools.programs import OUR_CERTIFIER, Program, certification
@@ -28,6 +30,41 @@ def proof_command(tool: Tool) -> str:
     return next((key for key in PROOF_COMMANDS if getattr(tool, key)), "")
 
 
+def proof_uses(name: str, tools: Mapping[str, Tool]) -> list[tuple[str, str]]:
+    """The tools and commands that solve for an entry of a certification track. A missing command's key is empty."""
+    tool = tools[name]
+    if not tool.stages:
+        both = proof_command(tool) == "certificate" and tool.partial
+        return [(name, "certificate"), (name, "partial")] if both else [(name, proof_command(tool))]
+    uses = []
+    for stage in tool.stages:
+        own, key = tools[stage.tool], proof_command(tools[stage.tool])
+        usable = ("trace",) if own.role == "preprocessor" else ("trace", "certificate")
+        uses.append((stage.tool, key if key in usable and not own.stages and "qdimacs" in own.formats else ""))
+    return uses
+
+
+def proving_program(
+    name: str,
+    tools: Mapping[str, Tool],
+    find: Callable[[str, str], Program],
+    track: "CertificationTrack",
+    memory: int,
+) -> Program:
+    """Its parts are those of `proof_uses`, and then the outside certifiers or the solver that checks a first move."""
+    uses = proof_uses(name, tools)
+    keys = [key for _, key in uses]
+    parts = [find(*use) for use in uses]
+    limits = (track.certify.time or CERTIFY_SECONDS, memory, track.trace_limit, track.keep_traces)
+    if tools[name].stages:
+        program = certification(parts, "stages", *limits)
+        settings = program.settings | {"keys": keys, "shares": find(name, "command").settings["shares"]}
+        identity = fingerprint(program.identity, settings)
+        return replace(program, name=name, identity=identity, sees_time_limit=True, settings=settings)
+    others = [track.checker] if "partial" in keys else track.certifiers if keys == ["trace"] else []
+    return certification([*parts, *(find(other, "command") for other in others)], keys[0], *limits)
+
+
 class CertificationTrack(Contest):
     stage = Stage.CERTIFY
 
@@ -43,26 +80,26 @@ class CertificationTrack(Contest):
 
     def check(self, place: Place, tools: Mapping[str, Tool]) -> None:
         for name in self.solvers:
-            if not proof_command(tools[name]):
+            lacking = next((tool for tool, key in proof_uses(name, tools) if not key), None)
+            if lacking == name:
                 raise Mistake((*place, "solvers"), f"'{name}' has no `trace`, `certificate` or `partial` command")
+            if lacking:
+                needed = "`trace`" if tools[lacking].role == "preprocessor" else "`trace` or `certificate`"
+                raise Mistake((*place, "solvers"), f"'{lacking}', a stage of '{name}', has no {needed} for QDIMACS")
         super().check(place, tools)
 
     def commands(self, tools: Mapping[str, Tool]) -> list[tuple[str, str]]:
-        commands = [(name, "command") for name in self.certifiers]
-        if any(proof_command(tools[name]) == "partial" for name in self.solvers):
-            commands.append((self.checker, "command"))
-        return commands + [(name, proof_command(tools[name])) for name in self.solvers]
+        uses = [use for name in self.solvers for use in proof_uses(name, tools)]
+        plain = [*self.certifiers, *(name for name in self.solvers if tools[name].stages)]
+        if any(key == "partial" for _, key in uses):
+            plain.append(self.checker)
+        return [(name, "command") for name in plain] + uses
 
     def program(
         self, name: str, tools: Mapping[str, Tool], find: Callable[[str, str], Program], outer: Limits
     ) -> Program:
-        mode = proof_command(tools[name])
-        others = {"trace": self.certifiers, "partial": [self.checker]}.get(mode, [])
-        parts = [find(name, mode), *(find(other, "command") for other in others)]
-        seconds = self.certify.time or CERTIFY_SECONDS
         _, solving_memory = self.settings(outer)[0]
-        memory = self.certify.memory or max(solving_memory, LEAST_CERTIFY_MIB)
-        return certification(parts, mode, seconds, memory, self.trace_limit, self.keep_traces)
+        return proving_program(name, tools, find, self, self.certify.memory or max(solving_memory, LEAST_CERTIFY_MIB))
 
     def tables(self, judged: JudgedTrack, runs: list[Run]) -> dict[str, Table]:
         rows = list(_certificate_rows(runs))
@@ -75,10 +112,11 @@ def _certificate_rows(runs: list[Run]) -> Iterator[dict[str, Any]]:
     for run in runs:
         record, program = run.record, run.call.program
         made = record.made or {}
-        partial = program.settings["mode"] == "partial"
-        certifiers = [part.name for part in program.parts[1:]]
-        if not partial:
-            certifiers.insert(0, OUR_CERTIFIER)
+        mode = program.settings["mode"]
+        partial = mode == "partial"
+        certifiers = [] if partial else [OUR_CERTIFIER]
+        if mode in ("trace", "partial"):
+            certifiers += [part.name for part in program.parts[1:]]
         row = {
             "formula": run.formula.name,
             "family": run.formula.family,
@@ -96,5 +134,5 @@ def _certificate_rows(runs: list[Run]) -> Iterator[dict[str, Any]]:
         }
         attempts = {attempt["certifier"]: attempt for attempt in made.get("attempts", ())}
         not_attempted = {"failure": "no proof was written"} if made else {}
-        for certifier in certifiers:
+        for certifier in dict.fromkeys([*certifiers, *attempts]):
             yield row | {"certifier": certifier} | attempts.get(certifier, not_attempted)
