@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import unearth
 from unearth.auth import MultiDomainBasicAuth
@@ -37,7 +38,8 @@ def _finder(settings: dict[str, str]) -> unearth.PackageFinder:
     indexes = settings.get("index-url", "").split()
     extra_indexes = settings.get("extra-index-url", "").split()
     links = settings.get("find-links", "").split()
-    session = PyPIClient(
+    # unearth's own client does not match the type that its finder declares.
+    session: Any = PyPIClient(
         trusted_hosts=settings.get("trusted-host", "").split(),
         verify=ssl.create_default_context(cafile=settings["cert"]) if settings.get("cert") else True,
         proxy=settings.get("proxy") or None,
