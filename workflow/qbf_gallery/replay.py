@@ -7,6 +7,7 @@ from typing import Any
 
 from qbf_gallery.demand.missing import Demand, Tally
 from qbf_gallery.demand.requests import RunRequests
+from qbf_gallery.edition.renaming import under_todays_names
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.errors import InputError
 from qbf_gallery.sets.deriving import Sets
@@ -18,7 +19,7 @@ from qbf_gallery.tracks.results import TrackResults
 class Replay:
     def __init__(self, resolved: Resolved, store: Store) -> None:
         self.resolved, self.edition, self.store = resolved, resolved.edition, store
-        self.reruns = store.reruns()
+        self.reruns = under_todays_names(store.reruns(), resolved)
         self.demand = Demand(store.runs())
         self.sets = Sets(resolved, store, self.demand, self.reruns)
         self.applied_reruns: dict[str, list[dict[str, Any]]] = {}

@@ -10,7 +10,10 @@ from qbf_gallery.execute.single import SingleRuns, single_runs
 from qbf_gallery.statuses import Status
 from qbf_gallery.tools.programs import Program
 
-RIGHT = "right"
+_RIGHT = "right"
+_NO_ANSWER = "no answer"
+HARMLESS = (_RIGHT, _NO_ANSWER, f"{_NO_ANSWER}: exit code 0", Status.TIMEOUT)
+"""The findings of a trial that call for no warning."""
 _ADMISSION_SECONDS = 2
 _ADMISSION_SAMPLES = 2
 
@@ -61,8 +64,10 @@ def try_out(
             fault = ""
         elif result.answer:
             fault = "" if result.answer == sample.answer else f"answered {result.answer}, but it is {sample.answer}"
+        elif result.status == Status.UNKNOWN and not result.cause:
+            fault = _NO_ANSWER if result.exit_code else f"{_NO_ANSWER}: exit code 0"
         else:
-            fault = result.cause or {"unknown": "no answer: exit code 0"}.get(result.status, result.status)
+            fault = result.cause or result.status
         yield sample, result, fault
 
 
@@ -76,7 +81,7 @@ def admit(program: Program) -> dict[str, str]:
     works = not samples
     with single_runs() as executor:
         for count, (sample, result, fault) in enumerate(try_out(executor, program, samples, _ADMISSION_SECONDS), 1):
-            findings.setdefault(sample.name, fault or RIGHT)
+            findings.setdefault(sample.name, fault or _RIGHT)
             works = works or not _broke_down(program, sample, result)
             if result.status == Status.TIMEOUT or (works and count >= _ADMISSION_SAMPLES):
                 break

@@ -15,17 +15,19 @@ import jinja2
 import yaml
 
 from qbf_gallery import tarballs
+from qbf_gallery.archive.runs import write_runs
 from qbf_gallery.archive.tools import ToolPacker, public_variables
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.execute.privacy import short_word
 from qbf_gallery.files import read_json, write_bytes, write_json
 from qbf_gallery.locations import PACKAGE, RESOURCES, ROOT
 from qbf_gallery.sets.deriving import listing_path
+from qbf_gallery.store.store import Store
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.discrepancies import Discrepancies
 from qbf_gallery.verdicts.needed import needed, withheld_files
 
-FORMAT = 1
+FORMAT = 2
 _PROFILE_KEYS = ("executor", "jobs", "latency-wait", "slurm-status-command", "slurm-init-seconds-before-status-checks")
 
 
@@ -67,7 +69,8 @@ def _link_results(case: Case, results: Path, staged: Path) -> list[str]:
     replay, store, private = case.replay, case.replay.store, withheld_files(case)
     paths = [store.objects.path(digest) for digest in needed(case) - private]
     paths += [listing_path(store, replay.resolved, name) for name in replay.resolved.sources]
-    paths += [*replay.sets.frozen.values(), *store.folder.glob("*.json"), *store.folder.glob("runs/*")]
+    paths += [*replay.sets.frozen.values(), *store.folder.glob("ulimits/*.json")]
+    paths += [path for path in store.folder.glob("*.json") if path.name != "reruns.json"]
     paths += [store.folder / "manifests" / f"{key}.json" for key in replay.resolved.leaves(replay.resolved.programs)]
     paths += [results / name for name in read_json(results / "work" / "published.json")["files"]]
     paths += [results / "report" / name for name in read_json(results / "report" / ".report-files.json")["files"]]
@@ -79,6 +82,9 @@ def _link_results(case: Case, results: Path, staged: Path) -> list[str]:
         except OSError:  # the file system has no hard links
             shutil.copyfile(path, place)
     Discrepancies(case).write(staged, private)
+    write_runs(case, staged / "store" / "runs")
+    if replay.reruns:
+        Store(staged / "store").write_reruns(replay.reruns)
     return sorted(private)
 
 

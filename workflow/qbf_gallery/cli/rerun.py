@@ -23,10 +23,10 @@ def run(args: argparse.Namespace) -> int:
 
     if {"-n", "--dry-run", "--dryrun"}.intersection(args.snakemake):
         raise InputError("a rerun cannot be a dry run")
-    edition = resolve(args.edition).edition
-    results = results_folder(edition.name)
+    resolved = resolve(args.edition)
+    results = results_folder(resolved.edition.name)
     before = rerunning.members_of(results, args.set) if args.set else {}
-    rerunning.ask_for_rerun(edition, args.track, args.solver, args.set)
+    rerunning.ask_for_rerun(resolved, args.track, args.solver, args.set)
     status = launch(args.edition, [args.track] if args.track else [], args.cores, False, args.snakemake)
     if args.set and not status:
         print(printable(rerunning.difference(args.set, before, rerunning.members_of(results, args.set))))

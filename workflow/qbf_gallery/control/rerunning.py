@@ -6,19 +6,22 @@ from qbf_gallery import tables
 from qbf_gallery.control.lock import lock_edition
 from qbf_gallery.edition.model import Edition
 from qbf_gallery.edition.references import nearest
-from qbf_gallery.edition.resolved import results_folder
+from qbf_gallery.edition.renaming import anchored, under_todays_names
+from qbf_gallery.edition.resolved import Resolved, results_folder
 from qbf_gallery.errors import InputError
 from qbf_gallery.store.store import Store
 
 
-def ask_for_rerun(edition: Edition, track: str | None, solver: str | None, set_name: str | None) -> None:
+def ask_for_rerun(resolved: Resolved, track: str | None, solver: str | None, set_name: str | None) -> None:
     """The same request, while unfinished, carries on instead of starting over."""
+    edition = resolved.edition
     request = _of_track(edition, track, solver or "") if track else _of_set(edition, str(set_name), solver)
     results = results_folder(edition.name)
     with lock_edition(results):
         store = Store(results / "store")
-        if not any(request.items() <= rerun.items() and not rerun.get("finished") for rerun in store.reruns()):
-            store.add_rerun(**request)
+        earlier = under_todays_names(store.reruns(), resolved)
+        if not any(request.items() <= rerun.items() and not rerun.get("finished") for rerun in earlier):
+            store.add_rerun(**anchored(request, resolved))
 
 
 def _of_track(edition: Edition, name: str, solver: str) -> dict[str, str]:

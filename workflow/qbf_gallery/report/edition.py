@@ -20,7 +20,17 @@ from qbf_gallery.report.sections.solving import Contest
 from qbf_gallery.report.site import Site
 from qbf_gallery.statuses import Verdict
 
-_TEXT = ("base_solver", "certifier", "cause", "failure", "author", "licence", "preprocessed", "preprocess_answer")
+_TEXT = (
+    "base_solver",
+    "certifier",
+    "cause",
+    "failure",
+    "author",
+    "licence",
+    "preprocessed",
+    "preprocess_answer",
+    "not_final",
+)
 
 
 def write_edition_report(
@@ -73,6 +83,7 @@ class _Edition:
         report = Report(summary["name"], [self.track(name) for name in self.specs], [], [], [])
         if self.unfinished:
             report.notices.append(Notice(f"Unfinished, and left out: {listing(self.unfinished, 20)}.", tracks=[]))
+        report.notices += [Notice(**doubt) for doubt in summary.get("doubts", ())]
         for estimate in summary.get("parent", {}).get("estimates", ()):
             report.notices.append(Notice(estimate["text"], tracks=[estimate["track"]]))
         across = [*preprocessing.across_tracks(self.chains, self.combined), *self.formats_side_by_side()]

@@ -101,6 +101,8 @@ class Runs:
         self.by_pair: dict[tuple[str, str], list[Record]] = {}
         self.used: set[str] = set()
         """The logs of the records that `find` has given out."""
+        self.stand_ins: list[Record] = []
+        """The records that `find` has given out although they are not final, as often as it did."""
 
     def add(self, record: Record) -> None:
         records = self.by_pair.setdefault((record.tool, record.input), [])
@@ -128,4 +130,6 @@ class Runs:
                     break
         if found:
             self.used.add(found.log)
+            if found.not_final:
+                self.stand_ins.append(found)
         return found

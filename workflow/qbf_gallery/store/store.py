@@ -111,7 +111,8 @@ class Store:
 
     def add_rerun(self, **what: Any) -> None:
         """Generations are counted over the whole edition, so no two reruns share runs."""
-        entry = {"generation": len(self.reruns()) + 1, "date": datetime.date.today().isoformat(), **what}
+        generation = max((rerun["generation"] for rerun in self.reruns()), default=0) + 1
+        entry = {"generation": generation, "date": datetime.date.today().isoformat(), **what}
         self.write_reruns([*self.reruns(), entry])
 
     def finish_reruns(self, generations: set[int]) -> None:

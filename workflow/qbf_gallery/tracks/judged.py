@@ -67,6 +67,8 @@ class JudgedTrack:
         """`claimants` says for each run who answers for it, if that is not the tool that gave the answer."""
         pairs = list(zip(runs, claimants or [run.tool for run in runs], strict=True))
         table = table_of(RUN_COLUMNS, [self._run_row(run, claimant) for run, claimant in pairs])
+        if any(run.record.not_final for run in runs):
+            table["not_final"] = [run.record.not_final for run in runs]
         if any(run.formula.origin for run in runs):
             table["broken"] = [self._is_broken(run.formula, claimant, run.record.answer) for run, claimant in pairs]
         return table

@@ -97,6 +97,7 @@ def _as_run(chain: ChainRun) -> Run:
         wall_s=chain.result.wall_s,
         cpu_s=sum(made.record.cpu_s for made in calls) + (conversion_s or 0),
         memory_mib=max(made.record.memory_mib for made in calls),
+        not_final=max(made.record.not_final for made in calls),
     )
     return Run(chain.formula, chain.name, calls[-1].call, total, conversion_s)
 

@@ -8,8 +8,10 @@ import pandas as pd
 
 from qbf_gallery import tables
 from qbf_gallery.analysis.ranking import ranking
+from qbf_gallery.demand.requests import Run
 from qbf_gallery.sets.members import table_bytes
-from qbf_gallery.tracks.judged import JudgedTrack
+from qbf_gallery.tracks.judged import JudgedTrack, Table
+from qbf_gallery.tracks.statistics import Statistics
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.discrepancies import Discrepancies
 from qbf_gallery.verdicts.summary import summary, tools
@@ -57,12 +59,21 @@ def track_tables(case: Case, name: str) -> dict[str, pd.DataFrame]:
     judged = JudgedTrack(name, results, case.judgement)
     runs = track.runs(judged)
     columns = track.tables(judged, runs)
+    if results.runs:
+        columns["runs"] |= _statistics_columns(case, runs)
     if results.presolved or any("preprocessed" in run.formula.columns for run in runs):
         columns["preprocessed"] = judged.presolved_table()
     # Columns without cells would otherwise count as numbers.
     frames = {key: pd.DataFrame(own, dtype=None if any(own.values()) else object) for key, own in columns.items()}
     frames["runs"] = frames["runs"].astype(dict.fromkeys(_MEASURES, float))
     return frames
+
+
+def _statistics_columns(case: Case, runs: list[Run]) -> Table:
+    """A column that only the catalogue asks for is left out if no run has a value."""
+    asked = {column for tool in case.replay.edition.tools.values() for column in tool.statistics}
+    columns = Statistics(runs, case.replay.store).columns
+    return {name: cells for name, cells in columns.items() if name in asked or set(cells) != {None}}
 
 
 def ranked(runs: pd.DataFrame, name: str, case: Case, tools: Mapping[str, dict[str, Any]]) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from qbf_gallery.tools.programs import Program
 from qbf_gallery.tracks.results import TrackResults
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.discrepancies import Discrepancies
+from qbf_gallery.verdicts.measuring import measuring_doubts
 
 _ROSTER = {"role", "base", "author", "technique", "reference", "submitted", "competing", "version"}
 
@@ -33,6 +34,7 @@ def summary(case: Case, discrepancies: Discrepancies) -> dict[str, Any]:
         "unfinished": [name for name in edition.tracks if name not in case.tracks],
         "discrepancies": sorted(discrepancies.entries.values(), key=lambda entry: (entry["formula"], entry["folder"])),
         "rulings": case.rulings,
+        "doubts": measuring_doubts(case),
         "broken_calls": discrepancies.broken_calls(),
     }
 

@@ -122,11 +122,11 @@ def add_errors(report: Report) -> None:
         )
     if waited:
         table = pd.DataFrame(waited, columns=["track", "runs", "link"])
-        text = f"{plural(table['runs'].sum(), 'timeout was', 'timeouts were')} measured again after waiting for a core."
+        text = f"{plural(table['runs'].sum(), 'run was', 'runs were')} measured again after a disturbance."
         report.notices.append(Notice(text, "#remeasured", grave=False))
         block = Table(
             "remeasured",
-            "Runs kept waiting for their core",
+            "Runs whose first measurement the machine disturbed",
             table[["track", "runs"]],
             links={"runs": table["link"].tolist()},
         )

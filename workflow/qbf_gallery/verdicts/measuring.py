@@ -1,0 +1,58 @@
+"""What a reader should know about how the runs were measured: those that are not final, and gaps in statistics."""
+
+from collections import Counter
+from typing import Any
+
+from qbf_gallery.admission.manifests import read_manifest
+from qbf_gallery.admission.trial import HARMLESS
+from qbf_gallery.tracks.results import TrackResults
+from qbf_gallery.tracks.statistics import Statistics
+from qbf_gallery.verdicts.case import Case
+
+
+def reasons_not_final(results: TrackResults) -> Counter[str]:
+    """How many of a track's runs and preprocessor calls are not final, for each reason."""
+    records = [run.record for run in results.runs]
+    records += [call.record for chain in results.chains for call in chain.result.progress.calls]
+    return Counter({record.log: record.not_final for record in records if record.not_final}.values())
+
+
+def measuring_doubts(case: Case) -> list[dict[str, Any]]:
+    doubts = [_doubt(text, None, grave=False) for text in _trial_warnings(case)]
+    for name, results in case.tracks.items():
+        if reasons := reasons_not_final(results):
+            doubts.append(_doubt(_not_final_text(f"track {name}", reasons), [name], grave=True))
+        for (solver, column), count in sorted(Statistics(results.runs, case.replay.store).unknown.items()):
+            text = (
+                f"Track {name}: `{column}` is unknown for {_runs(count)} of {solver}, whose logs were cut before that "
+                "pattern was given. `qbf-gallery rerun` measures them again."
+            )
+            doubts.append(_doubt(text, [name], grave=False))
+    return doubts
+
+
+def _trial_warnings(case: Case) -> list[str]:
+    """A tool that gives up on a tiny formula is not worth a word, but one that fails or answers wrongly is."""
+    warnings = []
+    for program in case.replay.resolved.leaves(case.replay.resolved.programs).values():
+        trial = read_manifest(case.replay.store, program).get("trial", {})
+        faults = [f"{fault} ({sample})" for sample, fault in trial.items() if fault not in HARMLESS]
+        if faults:
+            warnings.append(f"{program.name} had faults in its trial on tiny formulas: {'; '.join(faults[:2])}.")
+    return warnings
+
+
+def _not_final_text(where: str, reasons: Counter[str]) -> str:
+    count = reasons.total()
+    return (
+        f"In {where}, {_runs(count)} {'is' if count == 1 else 'are'} not final: {'; '.join(sorted(reasons))}. The next "
+        "`run` measures them again. Until then, places that they could change are provisional."
+    )
+
+
+def _runs(count: int) -> str:
+    return "1 run" if count == 1 else f"{count:,} runs"
+
+
+def _doubt(text: str, tracks: list[str] | None, grave: bool) -> dict[str, Any]:
+    return {"text": text, "tracks": tracks, "grave": grave, "link": ""}
