@@ -154,7 +154,7 @@ def test_a_member_that_leads_outside_is_refused(lab, name, kind):
 
 
 def test_a_newer_format_is_refused_by_name(packed, lab):
-    newer = tampered(packed.folder / "a.tar.zst", lab, lambda d: edit(d / "archive.json", '"format": 1', '"format": 7'))
+    newer = tampered(packed.folder / "a.tar.zst", lab, lambda d: edit(d / "archive.json", '"format": 2', '"format": 7'))
     assert "archive format 7" in lab.command("verify", newer, status=2)
 
 
