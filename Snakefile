@@ -1,6 +1,2 @@
-# Snakemake takes its default target from the file that it starts with.
-include: "workflow/Snakefile"
-
-
-if workflow.is_main_process:
-    workflow.default_target = "all"
+# The workflow is in workflow/Snakefile. Unlike `include:`, this call also takes over its default target.
+workflow.include("workflow/Snakefile", overwrite_default_target=True)

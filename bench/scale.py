@@ -13,6 +13,7 @@ from timing import GALLERY, cost, files_in, print_table, write_edition
 from qbf_gallery.edition.resolved import resolve
 from qbf_gallery.execute.machine import cpu_model
 from qbf_gallery.plan.forecast import look_ahead
+from qbf_gallery.plan.parts import Scope
 from qbf_gallery.store.journal import Journal
 from qbf_gallery.store.records import Record
 
@@ -22,7 +23,8 @@ SOLVERS = 38
 def make_up_runs(folder: Path, share: float) -> None:
     chance = random.Random(1)
     with contextlib.chdir(folder):
-        replay = look_ahead(resolve(Path("edition.yaml")), None)
+        resolved = resolve(Path("edition.yaml"))
+        replay = look_ahead(resolved, Scope.of(resolved.edition))
         calls = [task.calls[0] for task in replay.demand.tasks() if chance.random() < share]
         model = cpu_model()
         for batch in range(300):

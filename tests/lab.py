@@ -2,24 +2,23 @@
 
 import contextlib
 import csv
+import importlib
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
-from itertools import count
 from pathlib import Path
 
 import yaml
 
-from qbf_gallery.admission.manifests import is_ready
-from qbf_gallery.control import steps
-from qbf_gallery.edition.resolved import resolve, results_folder
-from qbf_gallery.errors import GalleryError
-from qbf_gallery.files import read_json, write_json
-from qbf_gallery.plan.packing import Site
-from qbf_gallery.plan.session import Session
+from qbf_gallery import cli
+from qbf_gallery.errors import GalleryError, InputError
+from qbf_gallery.files import read_json
+from qbf_gallery.store.store import Store
 
 BIN = Path(sys.executable).parent
 TRUE = "p cnf 2 2\na 1 0\ne 2 0\n1 -2 0\n-1 2 0\n"
@@ -49,8 +48,18 @@ def processes_with(text):
     return found
 
 
+def _command(words, folder, output):
+    os.chdir(folder)
+    for stream in (1, 2):
+        os.dup2(output.fileno(), stream)
+    sys.stdout = sys.stderr = open(1, "w", buffering=1, closefd=False)  # noqa: SIM115
+    sys.exit(cli.main(words))
+
+
 class Lab:
     def __init__(self, folder):
+        for module in ("snakemake.cli", "qbf_gallery.control.rule_inputs", "qbf_gallery.verdicts.publishing"):
+            importlib.import_module(module)
         self.folder = folder
         self.path = folder / "edition.yaml"
         self.results = folder / "results" / "test"
@@ -93,39 +102,24 @@ class Lab:
         assert "Traceback" not in printed, printed
         return printed
 
-    def run(self, tracks=None, site=None, report=False):
-        """The workflow's steps in their order, without the seconds that Snakemake and the report take."""
-        with contextlib.chdir(self.folder):
-            resolved = resolve(self.path)
-            session = Session.new(results_folder(resolved.edition.name))
-            session.store.create()
-            session.take_over()
-            settings = {"tracks": tracks, "site": (site or Site())._asdict()}
-            write_json(session.folder / "settings.json", settings | {"written": len(session.store.notes("written"))})
-            write_json(session.folder / "edition.json", resolved.to_json())
-            for name in resolved.edition.sources(tracks):
-                steps.read_set(session, name)
-            for identity, program in resolved.leaves(resolved.edition.commands(tracks)).items():
-                if not is_ready(session.store, program):
-                    steps.try_tool(session, identity)
-            for wave in count(1):
-                steps.plan_runs(session, str(wave))
-                if not (batches := read_json(session.plan(wave))["batches"]):
-                    break
-                for name in batches:
-                    job = [
-                        sys.executable,
-                        "-m",
-                        "qbf_gallery.control",
-                        "run_batch",
-                        session.folder,
-                        f"wave{wave}/{name}",
-                    ]
-                    if subprocess.run(job, check=False).returncode:
-                        raise GalleryError(session.failures())
-            steps.judge(session, "")
-            if report:
-                steps.write_report(session, "")
+    def run(self, tracks=(), more=(), report=False):
+        """Do `qbf-gallery run`, with `more` as Snakemake's arguments, and without the report unless it is wanted.
+
+        The command runs in a fork of this process, which saves the seconds that importing takes. A failure is raised.
+        """
+        words = ["run", self.path.name, *(word for track in tracks for word in ("--track", track)), "--", *more]
+        if not report and not tracks:
+            words += ["--omit-from", "write_report"]
+        with tempfile.TemporaryFile("w+") as output:
+            process = multiprocessing.get_context("fork").Process(target=_command, args=(words, self.folder, output))
+            process.start()
+            process.join()
+            output.seek(0)
+            self.printed = output.read()
+        print(self.printed)
+        assert "Traceback" not in self.printed
+        if process.exitcode:
+            raise (InputError if process.exitcode == 2 else GalleryError)(self.printed)
         return self
 
     def table(self, name="runs", track="main"):
@@ -149,7 +143,7 @@ class Lab:
         return [json.loads(line) for line in lines]
 
     def log(self, row):
-        return Session(self.results / "work" / "any").store.log(row["log"])
+        return Store(self.results / "store").log(row["log"])
 
     def environment(self, **more):
         return {**os.environ, **more}

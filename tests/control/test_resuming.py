@@ -97,7 +97,7 @@ def test_a_second_controller_is_refused_and_a_restart_leaves_old_batches_their_w
     first.kill()
     first.wait()
     second = start(lab)
-    wait_until(lambda: list(lab.results.glob("work/*/waiting")))
+    wait_until(lambda: list(lab.results.glob("work/waves/*/wave*/awaited.log")))
     gate.touch()
     assert second.wait() == 0
     assert_complete(lab, 8)

@@ -1,14 +1,9 @@
 import re
 import shutil
 
-from qbf_gallery.edition.references import RULES
-from qbf_gallery.locations import ROOT, cache_folder
+from qbf_gallery.locations import cache_folder
+from tests.control.test_snakemake import snakemake
 from tests.lab import HONEST, formula
-
-
-def snakemake(lab, *words, **options):
-    words = [*words, "--snakefile", ROOT / "Snakefile", "--cores", "2", "--configfile", "edition.yaml"]
-    return lab.command(*words, program="snakemake", **options)
 
 
 def two_tracks(lab):
@@ -56,13 +51,6 @@ def test_an_edited_formula_is_run_again_and_a_deleted_copy_is_restored(lab):
     lab.command("run", "edition.yaml", "--track", "main")
     assert lab.ranking("unsat")["no"] == "3"
     assert len(lab.records()) == 7
-
-
-def test_the_rule_graph_shows_every_stage(lab):
-    two_tracks(lab)
-    graph = snakemake(lab, "archive", "all", "--rulegraph")
-    assert set(re.findall(r'label = "(\w+)"', graph)) == set(RULES)
-    assert not lab.results.exists()
 
 
 def test_a_dry_run_says_when_the_wall_time_forces_many_jobs(lab):

@@ -1,6 +1,5 @@
 import json
 
-from qbf_gallery.plan.packing import Site
 from tests.lab import FALSE, HONEST, TRUE
 
 GAME = "#QCIR-G14\nforall(1)\nexists(2)\noutput(5)\n3 = and(1, 2)\n4 = and(-1, -2)\n5 = or(3, 4)\n"
@@ -133,7 +132,10 @@ def test_a_lower_limit_repeats_no_certification(lab):
 def test_settling_fits_a_short_wall_time_limit(lab):
     lab.write("formulas/false", FALSE)
     lab.edition(disputes={}).contest({"yes": lab.script("yes", "exit 10"), "no": lab.script("no", "exit 20")}, time=900)
-    assert lab.run(site=Site(cluster=True, minutes=20)).by("solver", "verdict") == {"yes": "wrong", "no": "confirmed"}
+    assert lab.run(more=["--default-resources", "runtime=20"]).by("solver", "verdict") == {
+        "yes": "wrong",
+        "no": "confirmed",
+    }
 
 
 def test_answers_on_a_scrambled_copy_are_compared_with_the_originals(lab):

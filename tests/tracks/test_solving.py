@@ -1,7 +1,6 @@
 import pytest
 
 from qbf_gallery.errors import GalleryError, InputError
-from qbf_gallery.plan.packing import Site
 from qbf_gallery.store.store import Store
 from tests.lab import HONEST, formula
 
@@ -85,7 +84,7 @@ def test_tracks_that_share_runs_make_them_once(lab):
     lab.formulas()
     track = {"set": "all", "solvers": ["s"]}
     tracks = {"main": track, "short": track | {"time": 10}, "ladder": track | {"kind": "crafted"}}
-    lab.edition(tools={"s": lab.script("s", HONEST)}, tracks=tracks).run(site=Site(cores=2))
+    lab.edition(tools={"s": lab.script("s", HONEST)}, tracks=tracks).run(more=["--cores", "2"])
     assert len(lab.records()) == 4
 
 

@@ -29,9 +29,10 @@ class Verdict(StrEnum):
 
 
 class Stage(StrEnum):
-    """The rules of the workflow that make runs."""
+    """The rules of the workflow that bring a set or track up to date."""
 
-    CONVERT = "convert_formulas"
+    FILTER = "filter_formulas"
+    SCRAMBLE = "scramble_formulas"
     PROBE = "probe_formulas"
     PREPROCESS = "preprocess_formulas"
     SOLVE = "solve_formulas"

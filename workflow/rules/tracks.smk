@@ -1,9 +1,10 @@
-# `snakemake TRACK`: the planner sees which tracks are the targets, and leaves the others alone.
-for track in gallery.edition.tracks:
+# `snakemake TRACK` brings that track and the report up to date, and leaves the other tracks alone.
+for track in gallery.track_names:
 
     rule:
         name:
             track
         input:
-            report=rules.write_report.output.index,
+            ranking=gallery.target(f"tracks/{track}/ranking.csv"),
+            report=gallery.target("report/index.html"),
         localrule: True

@@ -19,6 +19,6 @@ def run(args: argparse.Namespace) -> int:
 
     resolved = resolve(args.edition)
     with lock_edition(results_folder(resolved.edition.name)):
-        pack(finished_case(resolved), args.output)
+        pack(finished_case(resolved, with_report=True), args.output)
     print(f"{args.output}: {args.output.stat().st_size / 2**20:,.1f} MiB")
     return 0

@@ -1,6 +1,6 @@
 """What may be done only to a finished edition."""
 
-from qbf_gallery.control.published import is_current
+from qbf_gallery.control.freshness import REPORT, Origins, is_finished
 from qbf_gallery.edition.resolved import Resolved, results_folder
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.files import read_json
@@ -12,12 +12,14 @@ from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.needed import needed, products
 
 
-def finished_case(resolved: Resolved) -> Case:
-    results = results_folder(resolved.edition.name)
-    session = Session.newest(results)
-    if not is_current(results, resolved, None) or (session and session.live_batches()):
-        raise GalleryError(f"the edition {resolved.edition.name} is unfinished, or has changed since; run it first")
-    return Case(Replay(resolved, Store(results / "store")))
+def finished_case(resolved: Resolved, with_report: bool = False) -> Case:
+    name = resolved.edition.name
+    session, store = Session.newest(results_folder(name)), Store(results_folder(name) / "store")
+    if not is_finished(resolved, store) or (session and session.live_batches()):
+        raise GalleryError(f"the edition {name} is unfinished, or has changed since; run it first")
+    if with_report and not Origins(resolved, store).hold(REPORT):
+        raise GalleryError(f"the report of {name} is missing or out of date; run the edition first")
+    return Case(Replay(resolved, store))
 
 
 def prune(resolved: Resolved) -> str:

@@ -1,55 +1,27 @@
-"""Whether the tables under results/<name>/ are still those of the edition and the store, and what they say."""
+"""What the tables under results/<name>/ say, as text for the terminal."""
 
 import csv
 from pathlib import Path
 from typing import Any
 
-from qbf_gallery.edition.resolved import Resolved
-from qbf_gallery.files import fingerprint, read_json, write_json
+from qbf_gallery.control.freshness import REPORT, TABLES
+from qbf_gallery.control.work import work_of
+from qbf_gallery.files import read_json
 from qbf_gallery.plan.session import Session
-from qbf_gallery.store.store import Store
 from qbf_gallery.terminal import printable, ranking_text
-
-
-def _record(results: Path) -> Path:
-    return results / "work" / "published.json"
-
-
-def _goal(resolved: Resolved) -> str:
-    """Where a tool is and which PATH it gets do not bear on the tables."""
-    value = resolved.to_json()
-    programs = [[*use, program.identity] for use, program in resolved.programs.items()]
-    settler = resolved.settler and resolved.settler.identity
-    return fingerprint(
-        value["edition"], value["tools"], programs, settler, resolved.sources, resolved.version, resolved.parent
-    )
-
-
-def record_published(session: Session, resolved: Resolved, signature: str, files: list[str]) -> None:
-    write_json(_record(session.results), {"goal": _goal(resolved), "store": signature, "files": files})
-
-
-def forget_published(results: Path) -> None:
-    _record(results).unlink(missing_ok=True)
-
-
-def is_current(results: Path, resolved: Resolved, tracks: list[str] | None) -> bool:
-    if not _record(results).exists():
-        return False
-    record, edition, store = read_json(_record(results)), resolved.edition, Store(results / "store")
-    if (record["goal"], record["store"]) != (_goal(resolved), store.signature()):
-        return False
-    needed = [f"tracks/{name}/runs.csv" for name in (edition.tracks if tracks is None else tracks)]
-    needed += [f"sets/{name}/formulas.csv" for name in (edition.sets if tracks is None else ())]
-    if not set(needed) <= set(record["files"]) or not all((results / name).exists() for name in record["files"]):
-        return False
-    asked = {rerun.get("track") for rerun in store.reruns() if not rerun.get("finished")}
-    return asked.isdisjoint(edition.tracks if tracks is None else tracks)
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:
     with path.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def fresh_standings(session: Session, tracks: list[str]) -> str:
+    """The standings after a start of the workflow. There are none if its targets stopped short of the report."""
+    work = work_of(session)
+    if not work.is_current(TABLES) or not work.is_current(REPORT):
+        return ""
+    return standings(session.results, tracks or None) + "\n"
 
 
 def standings(results: Path, tracks: list[str] | None) -> str:

@@ -5,23 +5,29 @@ import io
 from collections.abc import Iterator
 
 from qbf_gallery.control import published
+from qbf_gallery.control.freshness import is_finished
 from qbf_gallery.edition.resolved import Resolved, results_folder
 from qbf_gallery.plan import forecast
 from qbf_gallery.plan.packing import Expectation
+from qbf_gallery.plan.parts import Scope
 from qbf_gallery.plan.progress import Progress
 from qbf_gallery.plan.session import Session
 from qbf_gallery.replay import Replay
-from qbf_gallery.terminal import ranking_text
+from qbf_gallery.store.store import Store
+from qbf_gallery.terminal import printable, ranking_text
 from qbf_gallery.units import duration
 
 
 def status(resolved: Resolved) -> Iterator[str]:
     results = results_folder(resolved.edition.name)
-    if published.is_current(results, resolved, None):
+    if is_finished(resolved, Store(results / "store")):
         yield f"The edition {resolved.edition.name} is finished.\n\n{published.standings(results, None)}"
         return
-    replay = forecast.look_ahead(resolved, None)
+    scope = Scope.of(resolved.edition)
+    replay = forecast.look_ahead(resolved, scope)
     yield forecast.runs_table(replay)
+    if missing := forecast.missing_note(resolved, scope):
+        yield printable(missing)
     session = Session.newest(results)
     if session and (live := session.live_batches()):
         yield f"{len(live)} running now; {Progress.of(session)}\n"

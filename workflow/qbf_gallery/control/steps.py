@@ -1,99 +1,129 @@
-"""What each rule does. Every step imports only what it needs."""
+"""What each rule does. Every step imports only what it needs, since a batch's job should start quickly."""
 
-import shutil
+import contextlib
+import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from qbf_gallery.files import read_json, write_bytes, write_json
+from qbf_gallery.errors import GalleryError, explained
+from qbf_gallery.execute.state import State, is_live
+from qbf_gallery.files import fingerprint, read_json, write_json
 from qbf_gallery.plan.session import Session
 
 if TYPE_CHECKING:
-    from qbf_gallery.edition.resolved import Resolved
+    from qbf_gallery.control.work import EditionWork
 
 
-def _resolved(session: Session) -> "Resolved":
-    from qbf_gallery.edition.resolved import Resolved
+def attempt(step: Callable[..., None], edition: str, *arguments: str) -> tuple[int, str]:
+    """The step's exit status and message. A failure is also left in the session, for the controller to tell."""
+    session = Session.newest(Path("results", edition))
+    assert session, "the controller begins a session before it starts any job"
+    failure = session.work / "failures" / f"{fingerprint(step.__name__, arguments)}.json"
+    failure.unlink(missing_ok=True)
+    try:
+        step(session, *arguments)
+    except (GalleryError, OSError) as error:
+        with contextlib.suppress(OSError):  # The disk may be full.
+            write_json(failure, explained(error))
+        return explained(error)
+    return 0, ""
 
-    return Resolved.from_json(read_json(session.folder / "edition.json"))
+
+def perform(step: Callable[..., None], log: Any, edition: str, *arguments: str) -> None:
+    """Do a step in a rule's `run:` block."""
+    from snakemake.exceptions import WorkflowError
+
+    began = time.monotonic()
+    status, message = attempt(step, edition, *arguments)
+    with contextlib.suppress(OSError):
+        Path(log[0]).write_text(f"error: {message}\n" if status else f"Done in {time.monotonic() - began:.2f} s.\n")
+    if status:
+        raise WorkflowError(message)
+
+
+def main(name: str, edition: str, *arguments: str) -> int:
+    """Do a step in a process of its own, for a rule's `shell:` command."""
+    steps = (try_tool, read_set, run_batch, await_batches, write_report, archive)
+    try:
+        status, message = attempt({step.__name__: step for step in steps}[name], edition, *arguments)
+    except KeyboardInterrupt:
+        return 130
+    if status:
+        print(f"error: {message}", file=sys.stderr)
+    return status
+
+
+def _work(session: Session) -> "EditionWork":
+    from qbf_gallery.control.work import work_of
+
+    return work_of(session)
+
+
+def try_tool(session: Session, label: str) -> None:
+    _work(session).try_tool(label)
 
 
 def read_set(session: Session, name: str) -> None:
-    from qbf_gallery.sets.deriving import listing_path
-    from qbf_gallery.sets.sources import Source
-
-    resolved = _resolved(session)
-    path = listing_path(session.store, resolved, name)
-    write_json(path, [formula.to_json() for formula in Source(resolved, name, session.store).table()])
-    for other in path.parent.iterdir():
-        if other != path and other.stem.rpartition(".")[0] == name:
-            other.unlink()
+    _work(session).read_set(name)
 
 
-def try_tool(session: Session, identity: str) -> None:
-    from qbf_gallery.admission.manifests import write_manifest
-
-    write_manifest(_resolved(session), session.store, identity)
-
-
-def plan_runs(session: Session, wave: str) -> None:
-    from qbf_gallery.plan.planner import plan_wave
-
-    resolved = _resolved(session)
-    if wave == "1" and len(session.store.notes("written")) != session.settings["written"]:
-        resolved = resolved.found_again(session.store, resolved.programs)
-        write_json(session.folder / "edition.json", resolved.to_json())
-    plan_wave(session, resolved, int(wave))
+def plan_wave(session: Session, label: str, wave: str) -> None:
+    with session.taking_turns():
+        _work(session).plan_wave(label, int(wave))
 
 
-def run_batch(session: Session, batch: str) -> None:
-    from qbf_gallery.execute import worker as batches
+def run_batch(session: Session, receipt: str) -> None:
+    from qbf_gallery.execute import reservation, worker
 
-    batches.run_batch(session.folder / f"{batch}.json", session.is_newest)
+    def is_wanted() -> bool:
+        newest = Session.newest(session.results)
+        return newest is not None and newest.owns(batch)
 
-
-def judge(session: Session, _: str) -> None:
-    from qbf_gallery.control.published import record_published
-    from qbf_gallery.replay import Replay
-    from qbf_gallery.verdicts.case import Case
-    from qbf_gallery.verdicts.discrepancies import Discrepancies
-    from qbf_gallery.verdicts.publishing import published_files
-
-    resolved, results = _resolved(session), session.results
-    signature = session.store.signature()
-    case = Case(Replay(resolved, session.store))
-    case.replay.sets.freeze()
-    discrepancies = Discrepancies(case)
-    discrepancies.write(results)
-    written = []
-    for name, data in published_files(case, discrepancies):
-        write_bytes(results / name, data)
-        written.append(name)
-    _remove_others(results, written)
-    replay = case.replay
-    applied = [rerun for own in replay.applied_reruns.values() for rerun in own]
-    applied += [rerun for rerun in replay.reruns if rerun.get("set") in replay.sets.frozen]
-    session.store.finish_reruns({rerun["generation"] for rerun in applied})
-    write_json(results / "work" / "judged.json", resolved.to_json())
-    record_published(session, resolved, signature, written)
+    batch = Path(receipt).with_suffix(".json")
+    planned = read_json(batch.with_name("plan.json"))["batches"].get(batch.stem)
+    # On a cluster, the scheduler has already given the job its memory.
+    with reservation.own_memory(planned["memory"] if planned and not session.settings["site"]["cluster"] else 0):
+        worker.run_batch(batch, is_wanted)
+    write_json(Path(receipt), {"tasks_done": State.read(batch).done})
 
 
-def _remove_others(results: Path, written: list[str]) -> None:
-    """Tables of tracks and sets that are gone or unfinished must not pass for current ones."""
-    keep = {results / name for name in written}
-    for path in (path for kind in ("sets", "tracks") for path in results.glob(f"{kind}/*/*.csv") if path not in keep):
-        path.unlink()
-        if not any(path.parent.iterdir()):
-            shutil.rmtree(path.parent)
+def await_batches(session: Session, receipt: str) -> None:
+    names = read_json(Path(receipt).with_name("plan.json"))["outliving"]
+    while all(is_live(session.work / name) for name in names):
+        time.sleep(0.5)
+    write_json(Path(receipt), {"ended": [name for name in names if not is_live(session.work / name)]})
 
 
-def write_report(session: Session, _: str) -> None:
-    from qbf_gallery.report.edition import write_edition_report
+def write_raw_table(session: Session, folder: str) -> None:
+    with session.taking_turns():
+        _work(session).write_raw_table(folder)
 
-    write_edition_report(session.results, session.results / "report", session.store.log)
+
+def judge(session: Session) -> None:
+    with session.taking_turns():
+        _work(session).judge()
 
 
-def archive(session: Session, file: str) -> None:
-    from qbf_gallery.archive.packing import pack
-    from qbf_gallery.control.finished import finished_case
+def rank_track(session: Session, name: str) -> None:
+    with session.taking_turns():
+        _work(session).rank_track(name)
 
-    pack(finished_case(_resolved(session)), Path(file))
+
+def list_formulas(session: Session, name: str) -> None:
+    with session.taking_turns():
+        _work(session).list_formulas(name)
+
+
+def collect_tables(session: Session) -> None:
+    with session.taking_turns():
+        _work(session).collect_tables()
+
+
+def write_report(session: Session) -> None:
+    _work(session).write_report()
+
+
+def archive(session: Session) -> None:
+    _work(session).archive()

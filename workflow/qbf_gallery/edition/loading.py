@@ -1,8 +1,11 @@
 """Read an edition file. A mistake gets one message, with the line and the key."""
 
+import functools
+import json
 import re
 import typing
 import unicodedata
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,23 +28,36 @@ MOST_NESTING = 20
 
 
 def load(path: Path) -> Edition:
-    if path.stat().st_size > MOST_BYTES:
-        raise InputError(f"{path}: an edition file has at most {MOST_BYTES >> 20} MiB")
-    document, text = _Document(), tables.read_text(path)
+    return load_merged([path], {}, "")
+
+
+def load_merged(paths: Sequence[Path], overrides: Mapping[str, Any], source: str) -> Edition:
+    """Each file's keys over those of the files before it, and `overrides` over all, as Snakemake merges them.
+
+    `source` says in messages where the overrides come from.
+    """
+    documents = []
+    for path in paths:
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(f"{path}: an edition file has at most {MOST_BYTES >> 20} MiB")
+        documents.append(_Document(str(path), tables.read_text(path)))
+    if overrides:
+        # JSON is YAML too, and reading it as such gives these values the same treatment as those of a file.
+        text = json.dumps(overrides, default=str, ensure_ascii=False)
+        documents.append(_Document(source, text, has_lines=False))
+    values = functools.reduce(_merged, (document.values for document in documents))
     try:
-        return validated(document.read(text), path.stem)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " (indent with spaces)" if "\\t" in str(error.problem) else ""
-        hint = " (put a command with {input} in quotes)" if "'{'" in str(error.problem) else hint
-        if not hint and (odd := re.search(r"[\xa0“”‘’]", text)):
-            line, hint = text.count("\n", 0, odd.start()) + 1, f" (this line has {unicodedata.name(odd[0]).lower()})"
-        raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}{hint}") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+        return validated(values, paths[-1].stem if paths else "edition")
     except Mistake as mistake:
-        key = ".".join(str(part) for part in mistake.place if not isinstance(part, int))
-        raise InputError(f"{path}, line {document.line(mistake.place)}: {key + ': ' * bool(key)}{mistake}") from None
+        # The mistake lies in the last document that has most of the keys which lead to it.
+        place = mistake.place
+        raise max(reversed(documents), key=lambda own: len(own.known_part(place))).error(mistake) from None
+
+
+def _merged(under: Any, over: Any) -> Any:
+    if not isinstance(under, dict) or not isinstance(over, dict):
+        return over
+    return under | {key: _merged(under.get(key), value) for key, value in over.items()}
 
 
 def validated(values: Any, default_name: str) -> Edition:
@@ -66,16 +82,31 @@ def single_tool(values: dict[str, Any], source: str) -> Tool:
 class _Document:
     """Every value stays text, so that `no` and `2013` are names like any other."""
 
-    def __init__(self) -> None:
+    def __init__(self, source: str, text: str, has_lines: bool = True) -> None:
+        self._source, self._has_lines = source, has_lines
         self._lines: dict[Place, int] = {}
         self._values = 0
+        try:
+            node = yaml.compose(text, yaml.BaseLoader)
+            self.values = node and self._value(node, (), Edition)
+        except yaml.MarkedYAMLError as error:
+            raise InputError(f"{source}, {_syntax_error(error, text)}") from None
+        except (yaml.YAMLError, RecursionError) as error:
+            raise InputError(f"{source}: not valid YAML: {str(error).splitlines()[0]}") from None
+        except Mistake as mistake:
+            raise self.error(mistake) from None
 
-    def read(self, text: str) -> Any:
-        node = yaml.compose(text, yaml.BaseLoader)
-        return node and self._value(node, (), Edition)
+    def known_part(self, place: Place) -> Place:
+        """The longest start of these keys that the document has."""
+        while place and place not in self._lines:
+            place = place[:-1]
+        return place
 
-    def line(self, place: Place) -> int:
-        return next((self._lines[place[:end]] for end in range(len(place), 0, -1) if place[:end] in self._lines), 1)
+    def error(self, mistake: Mistake) -> InputError:
+        line = self._lines.get(self.known_part(mistake.place), 1)
+        where = f"{self._source}, line {line}" if self._has_lines else self._source
+        key = ".".join(str(part) for part in mistake.place if not isinstance(part, int))
+        return InputError(f"{where}: {key}: {mistake}" if key else f"{where}: {mistake}")
 
     def _value(self, node: yaml.Node, place: Place, kind: Any) -> Any:
         self._values += 1
@@ -106,6 +137,17 @@ class _Document:
             if own[key] == "" and not value.style and key in _keys(kind):  # a key with all its lines commented out
                 del own[key]
         return merged | own
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> str:
+    line, hint = error.problem_mark.line + 1 if error.problem_mark else 1, ""
+    if "'{'" in str(error.problem):
+        hint = " (put a command with {input} in quotes)"
+    elif "\\t" in str(error.problem):
+        hint = " (indent with spaces)"
+    elif odd := re.search(r"[\xa0“”‘’]", text):
+        line, hint = text.count("\n", 0, odd.start()) + 1, f" (this line has {unicodedata.name(odd[0]).lower()})"
+    return f"line {line}: not valid YAML: {error.problem}{hint}"
 
 
 def _container(kind: Any) -> Any:

@@ -8,14 +8,15 @@ from qbf_gallery.edition.model import Edition
 from qbf_gallery.edition.sets import SetDefinition
 from qbf_gallery.errors import InputError
 from qbf_gallery.generators import registry
+from qbf_gallery.statuses import Stage
 from qbf_gallery.tools.model import Tool, catalogue
 from qbf_gallery.tracks.track import Track
 from qbf_gallery.values import Mistake, Place, check_letters
 
 # Each track is a rule too, and so cannot have one of these names.
 RULES = (
-    *("all", "read_set", "try_tool", "plan_runs", "convert_formulas", "probe_formulas", "preprocess_formulas"),
-    *("solve_formulas", "certify_answers", "settle_disputes", "judge", "write_report", "archive"),
+    *("all", "read_set", "try_tool", *Stage, "plan_runs", "run_batch", "await_batches", "finish_waves"),
+    *("judge", "rank_track", "list_formulas", "collect_tables", "write_report", "archive"),
 )
 
 

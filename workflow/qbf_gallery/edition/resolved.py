@@ -13,7 +13,7 @@ from qbf_gallery.edition.loading import load, validated
 from qbf_gallery.edition.model import Edition
 from qbf_gallery.edition.sources import source_signature
 from qbf_gallery.errors import GalleryError, InputError
-from qbf_gallery.files import read_json
+from qbf_gallery.files import fingerprint, read_json
 from qbf_gallery.store.store import Store
 from qbf_gallery.tools import environments
 from qbf_gallery.tools.model import Tool, catalogue
@@ -22,6 +22,7 @@ from qbf_gallery.tools.resolving import Resolver
 
 UNPACKED = "resolved.json"
 """The name under which `reproduce` and `extend` write an edition that is already resolved."""
+_ABSENT = "absent"
 
 
 def results_folder(name: str) -> Path:
@@ -42,6 +43,8 @@ class Resolved:
     version: str = __version__
     parent: dict[str, Any] = field(default_factory=dict)
     """For an edition that comes from an archive: its `name` and `sha256`, and any `estimates` for newcomers."""
+    missing: dict[tuple[str, str], str] = field(default_factory=dict)
+    """What is not there, by `tools` or `sets` and its name, with a message. It holds up only its own tracks."""
 
     def program(self, name: str, key: str = "command") -> Program:
         return self.programs[name, key]
@@ -75,7 +78,8 @@ class Resolved:
 
     def found_again(self, store: Store, uses: Iterable[tuple[str, str]]) -> "Resolved":
         """With these tools as they are now."""
-        found = {} if self.parent else _programs(self.edition, self.folder, store, uses)
+        present = [use for use in uses if self.programs[use].kind != _ABSENT and not self.parent]
+        found = _programs(self.edition, self.folder, store, present, {})
         return replace(self, programs=self.programs | found)
 
     def leaves(self, uses: Iterable[tuple[str, str]]) -> dict[str, Program]:
@@ -93,27 +97,40 @@ def edition_in(path: Path) -> Edition:
 def resolve(path: Path) -> Resolved:
     if path.name == UNPACKED:
         return Resolved.from_json(read_json(path))
-    edition = load(path)
-    folder = Path(os.path.abspath(path.parent))
-    try:
-        programs = _programs(edition, folder, Store(results_folder(edition.name) / "store"), edition.commands(None))
-        sources = {
-            name: source_signature(name, definition, edition.seed, folder)
-            for name, definition in edition.sets.items()
-            if not definition.parents
-        }
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    return resolve_edition(load(path), path.parent)
+
+
+def resolve_edition(edition: Edition, folder: Path) -> Resolved:
+    """The edition's paths start at `folder`."""
+    folder = Path(os.path.abspath(folder))
+    missing: dict[tuple[str, str], str] = {}
+    store = Store(results_folder(edition.name) / "store")
+    programs = _programs(edition, folder, store, edition.commands(None), missing)
+    sources = {}
+    for name in edition.sources(None):
+        try:
+            sources[name] = source_signature(name, edition.sets[name], edition.seed, folder)
+        except InputError as error:
+            sources[name], missing["sets", name] = _ABSENT, str(error)
     uses_conda = any(leaf.environment for program in programs.values() for leaf in program.leaves())
-    return Resolved(edition, folder, programs, find_settler(edition, folder, uses_conda), sources)
+    return Resolved(edition, folder, programs, find_settler(edition, folder, uses_conda), sources, missing=missing)
 
 
 def _programs(
-    edition: Edition, folder: Path, store: Store, uses: Iterable[tuple[str, str]]
+    edition: Edition, folder: Path, store: Store, uses: Iterable[tuple[str, str]], missing: dict[tuple[str, str], str]
 ) -> dict[tuple[str, str], Program]:
+    """A tool that cannot be found is noted in `missing`. It gets a stand-in, so that its runs can be counted."""
     written = {os.path.normpath(folder / name) for note in store.notes("written") for name in note}
     resolver = Resolver(edition.all_tools, folder, written)
-    return {use: resolver.program(*use) for use in uses}
+    programs = {}
+    for name, key in uses:
+        try:
+            programs[name, key] = resolver.program(name, key)
+        except InputError as error:
+            missing["tools", name] = str(error)
+            formats = list(edition.all_tools[name].formats)
+            programs[name, key] = Program(name, fingerprint(_ABSENT, name, key), _ABSENT, formats)
+    return programs
 
 
 def find_settler(edition: Edition, folder: Path, uses_conda: bool) -> Program | None:

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from qbf_gallery import __version__
 from qbf_gallery.edition.sets import SetDefinition
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import file_hash, fingerprint
+from qbf_gallery.sourcecode import reader_hash
 
 MOST_FILES = 1_000_000
 _SOURCE_KEYS = {"url", "sha256", "generate", "sizes", "count", "parameters", "author", "licence", "families", "seed"}
@@ -43,7 +43,7 @@ def stamp(path: Path | str) -> str:
 
 
 def source_signature(name: str, definition: SetDefinition, seed: int, folder: Path) -> str:
-    parts: list[object] = [__version__, name, definition.model_dump(include=_SOURCE_KEYS)]
+    parts: list[object] = [reader_hash(), name, definition.model_dump(include=_SOURCE_KEYS)]
     if definition.generate:
         parts.append(seed)
     if definition.path:

@@ -52,6 +52,8 @@ class Batch:
     expected: list[float]
     """Each task's expected seconds."""
     store: str = ""
+    journal: str = ""
+    """The start of the name of each journal that it writes."""
     scratch_mib: int = 0
     mixed_hardware: bool = False
     seconds: float = 0.0

@@ -4,13 +4,14 @@ import heapq
 import math
 import random
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from qbf_gallery.errors import InputError
 from qbf_gallery.execute.tasks import Task, longest
 from qbf_gallery.statuses import Status
-from qbf_gallery.store.records import Call, Runs
+from qbf_gallery.store.records import Call, Record
 
 USUAL_MOST_JOBS = 1000
 _MOST_JOBS_IN_A_WAVE = 600
@@ -36,7 +37,7 @@ class Site(NamedTuple):
 class Expectation:
     """A guess at a run's time: that of other runs on the formula, or else of the tool, or else half its limit."""
 
-    def __init__(self, runs: Runs) -> None:
+    def __init__(self, runs: Iterable[Record]) -> None:
         totals: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0, 0.0])
         for record in (record for record in runs if record.status != Status.CONVERTED):
             place, amount = (1, 1.0) if record.status == Status.TIMEOUT else (2, record.wall_s)

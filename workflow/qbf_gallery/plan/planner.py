@@ -1,71 +1,161 @@
-"""Plan a wave: the runs that the edition lacks, and that can be made now."""
+"""Plan a wave: the runs that a set or track lacks and that can be made now, packed into batches."""
 
 import sys
 import time
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from qbf_gallery.admission.manifests import activation
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.errors import GalleryError
-from qbf_gallery.execute.state import State, is_live
+from qbf_gallery.execute.state import State
 from qbf_gallery.execute.tasks import Batch, Task
-from qbf_gallery.files import fingerprint, read_json, write_bytes, write_json
+from qbf_gallery.files import fingerprint, read_json, write_json
 from qbf_gallery.plan.packing import Expectation, PlannedBatch, Site, pack
-from qbf_gallery.plan.session import Session
+from qbf_gallery.plan.parts import DISPUTES, Part
+from qbf_gallery.plan.session import Session, receipt
 from qbf_gallery.replay import Replay
-from qbf_gallery.sets.members import table_bytes
 from qbf_gallery.statuses import Status
 from qbf_gallery.store.journal import Journal
 from qbf_gallery.tools import environments
-from qbf_gallery.verdicts.case import Case, ruled
+from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.settling import settle
 
 
-def plan_wave(session: Session, resolved: Resolved, wave: int) -> None:
-    """A plan without batches says that all runs are there."""
-    while True:
-        # In this order, a batch that ends meanwhile is either live or in the store.
-        live = session.live_batches()
-        claimed = {key for batch in live for task in Batch.read(batch).tasks for key in task.claims()}
-        replay = Replay(resolved, session.store)
-        missing = _missing(session, replay)
-        if _forget_lost_conversions(missing, replay):
-            continue
-        tasks = _free(missing, claimed, replay)
-        if tasks or not missing:
-            break
-        if not live:
+class Planner:
+    def __init__(self, session: Session, resolved: Callable[[Part], Resolved], case: Callable[[], Case]) -> None:
+        """`resolved` gives the edition with a part's tools as they were tried, and `case` all answers so far."""
+        self._session, self._resolved, self._case = session, resolved, case
+        self._site = Site(**session.settings["site"])
+        self._claims: dict[Path, list[str]] = {}
+
+    def plan(self, part: Part, wave: int) -> None:
+        """Write the wave's batches and its plan. A plan with nothing to wait for says that all runs are there."""
+        # Batches are listed before the store is read. So one that ends meanwhile is either listed or in the store.
+        under_way = self._batches_under_way()
+        replay, missing = self._missing(part)
+        while _forget_lost_conversions(missing, replay):
+            replay, missing = self._missing(part)
+        tasks, holders = self._unclaimed(missing, under_way, replay)
+        if missing and not tasks and not holders:
             raise GalleryError(
                 f"{replay.store.objects.folder} lacks a formula that is needed. If it belongs to a preprocessed set, "
                 "derive that again with `qbf-gallery rerun --set`."
             )
-        write_bytes(session.folder / "waiting", str(len(live)).encode())
-        while all(map(is_live, live)):
-            time.sleep(0.5)
-    (session.folder / "waiting").unlink(missing_ok=True)
-    _write(session, replay, wave, tasks)
+        self._remove_old_waves(part, wave, under_way)
+        self._write(part, wave, replay, tasks, holders)
 
+    def _batches_under_way(self) -> list[Path]:
+        session = self._session
+        own = [batch for batch in session.batches() if not receipt(batch).exists()]
+        return own + [batch for batch in session.live_batches() if not session.owns(batch)]
 
-def _missing(session: Session, replay: Replay) -> list[Task]:
-    try:
-        replay.play(session.settings["tracks"])
-    finally:
+    def _missing(self, part: Part) -> tuple[Replay, list[Task]]:
+        if part == DISPUTES:
+            case = self._case()
+            return case.replay, self._settling(case)
+        replay = Replay(self._resolved(part), self._session.store)
+        if part.kind == "sets":
+            replay.sets.table(part.name)
+        else:
+            replay.track(part.name)
         replay.sets.freeze()
-        for name, table in replay.sets.known_tables().items():
-            write_bytes(session.results / "sets" / name / "formulas.csv", table_bytes(table))
-    sets, edition = replay.sets.known_tables(), replay.edition
-    for ruling in edition.rulings:
-        ruled(ruling, sets, complete=all(name in sets for name in edition.sets))
-    if tasks := replay.demand.tasks():
+        return replay, replay.demand.tasks()
+
+    def _settling(self, case: Case) -> list[Task]:
+        tasks = settle(case, self._site.capacity).tasks()
+        programs = [leaf for task in tasks for call in task.distinct_calls() for leaf in call.program.leaves()]
+        try:
+            environments.build({Path(program.environment) for program in programs if program.environment})
+        except GalleryError as error:
+            print(f"the disputes stay open: {error}", file=sys.stderr)
+            return []
         return tasks
-    tasks, settler = settle(Case(replay), Site(**session.settings["site"]).capacity).tasks(), replay.resolved.settler
-    try:
-        environments.build([Path(settler.environment)] if tasks and settler and settler.environment else [])
-    except GalleryError as error:
-        print(f"the disputes stay open: {error}", file=sys.stderr)
-        return []
-    return tasks
+
+    def _unclaimed(self, missing: list[Task], under_way: list[Path], replay: Replay) -> tuple[list[Task], set[Path]]:
+        """The tasks that can start now, and the other batches that hold runs of the rest.
+
+        Tracks share runs. A task that shares one with another task or batch waits for the next wave.
+        """
+        holder_of = {key: batch for batch in under_way for key in self._claims_of(batch)} if missing else {}
+        stored = {formula for formula in set(map(_start_of, missing)) if formula in replay.store.objects}
+        tasks: list[Task] = []
+        holders: set[Path] = set()
+        taken: set[str] = set()
+        for task in missing:
+            keys = task.claims()
+            if others := [holder_of[key] for key in keys if key in holder_of]:
+                holders.update(others)
+            elif _start_of(task) in stored and taken.isdisjoint(keys):
+                tasks.append(task)
+                taken.update(keys)
+        return tasks, holders
+
+    def _claims_of(self, batch: Path) -> list[str]:
+        if batch not in self._claims:
+            self._claims[batch] = [key for task in Batch.read(batch).tasks for key in task.claims()]
+        return self._claims[batch]
+
+    def _remove_old_waves(self, part: Part, wave: int, under_way: list[Path]) -> None:
+        """What an earlier start has left in this wave and the later ones goes, apart from batches that still run."""
+        spared = {batch.with_suffix("") for batch in under_way}
+        for path in list(part.waves(self._session.results).glob("wave*/*")):
+            if int(path.parent.name.removeprefix("wave")) >= wave and path.with_suffix("") not in spared:
+                path.unlink(missing_ok=True)
+
+    def _write(self, part: Part, wave: int, replay: Replay, tasks: list[Task], holders: set[Path]) -> None:
+        session, site, edition = self._session, self._site, replay.edition
+        path = part.plan(session.results, wave)
+        earlier = [batch for batch in session.batches() if batch.is_relative_to(part.waves(session.results))]
+        deaths = [death for batch in earlier for death in State.read(batch).deaths]
+        progress = fingerprint(replay.store.signature(), len(deaths), len(tasks), tasks and tasks[0].claims())
+        if tasks and wave > 1 and read_json(part.plan(session.results, wave - 1))["progress"] == progress:
+            raise GalleryError(f"the last batches made no progress; their logs are in {path.parents[1]}")
+
+        # A task during which a job has died gets a job of its own, so that it is clear whether it is the cause.
+        suspects = {task for task, _ in deaths}
+        alone = [task for task in tasks if suspects and not suspects.isdisjoint(task.claims())]
+        together = [task for task in tasks if not suspects or suspects.isdisjoint(task.claims())]
+        expectation = Expectation(replay.demand.runs if tasks else ())
+        shared = pack(together, expectation, site, edition.seed + wave)
+        single = [PlannedBatch(task.memory(), [(expectation.of(task), task)]) for task in alone]
+
+        variables = activation(replay.store, list(replay.resolved.leaves(replay.resolved.programs).values()))
+        batches = {}
+        for index, planned in enumerate([*shared, *single], 1):
+            file, minutes = session.batch_path(path, index), planned.minutes(site)
+            batch = Batch(
+                tasks=[task for _, task in planned.tasks],
+                expected=[seconds for seconds, _ in planned.tasks],
+                store=str(replay.store.folder),
+                journal=f"{session.token}-{fingerprint(part.label, wave)[:6]}-{index}",
+                scratch_mib=edition.scratch,
+                mixed_hardware=edition.mixed_hardware,
+                seconds=minutes * 60 - site.margin if site.cluster else 0,
+                deaths_by_call=dict(Counter(call for _, call in deaths)) if index > len(shared) else {},
+                activation=variables,
+            )
+            batch.write(file)
+            self._claims[file] = [key for task in batch.tasks for key in task.claims()]
+            batches[file.stem] = {
+                "memory": planned.memory,
+                "minutes": minutes,
+                "tasks": len(batch.tasks),
+                "expected": sum(batch.expected),
+            }
+        others = sorted(holders)
+        plan = {
+            "name": part.name,
+            "stage": part.stage,
+            "batches": batches,
+            "shared": [str(batch.relative_to(session.work)) for batch in others if session.owns(batch)],
+            "outliving": [str(batch.relative_to(session.work)) for batch in others if not session.owns(batch)],
+            "progress": progress,
+            "start": session.number,
+            "began": time.time(),
+        }
+        write_json(path, plan, indent=1)
 
 
 def _start_of(task: Task) -> str:
@@ -73,60 +163,13 @@ def _start_of(task: Task) -> str:
 
 
 def _forget_lost_conversions(tasks: list[Task], replay: Replay) -> bool:
+    """Take back the conversions whose files are gone, so that they are made again. Says whether there were any."""
     lost = {formula for formula in set(map(_start_of, tasks)) if formula not in replay.store.objects}
-    records = [
-        r
-        for r in (replay.demand.runs if lost else ())
-        if r.status == Status.CONVERTED and r.made and r.made["input"] in lost
-    ]
+    if not lost:
+        return False
+    conversions = [record for record in replay.demand.runs if record.status == Status.CONVERTED]
+    records = [record for record in conversions if record.made and record.made["input"] in lost]
     with Journal(replay.store, "lost") as journal:
         for record in records:
             journal.retract(record)
     return bool(records)
-
-
-def _free(tasks: list[Task], claimed: set[str], replay: Replay) -> list[Task]:
-    """A task that shares a run with another waits for the next wave."""
-    present = {formula for formula in set(map(_start_of, tasks)) if formula in replay.store.objects}
-    free = []
-    for task in tasks:
-        keys = task.claims()
-        if _start_of(task) in present and claimed.isdisjoint(keys):
-            free.append(task)
-            claimed.update(keys)
-    return free
-
-
-def _write(session: Session, replay: Replay, wave: int, tasks: list[Task]) -> None:
-    site, edition, path = Site(**session.settings["site"]), replay.edition, session.plan(wave)
-    deaths = [death for state in session.folder.glob("wave*/*.state") for death in State.read(state).deaths]
-    progress = fingerprint(replay.store.signature(), len(deaths), len(tasks), tasks and tasks[0].claims())
-    if tasks and wave > 1 and read_json(session.plan(wave - 1))["progress"] == progress:
-        raise GalleryError(f"the last batches made no progress; their logs are in {session.plan(wave - 1).parent}")
-    suspects, expectation = {task for task, _ in deaths}, Expectation(replay.demand.runs)
-    alone = [task for task in tasks if suspects and not suspects.isdisjoint(task.claims())]
-    parcels = pack([t for t in tasks if t not in alone] if alone else tasks, expectation, site, edition.seed + wave)
-    shared = len(parcels)
-    parcels += [PlannedBatch(t.memory(), [(expectation.of(t), t)]) for t in alone]
-    variables = activation(replay.store, list(replay.resolved.leaves(replay.resolved.programs).values()))
-    batches = {}
-    for index, parcel in enumerate(parcels):
-        name, minutes = f"solve_formulas-{index + 1}", parcel.minutes(site)
-        batch = Batch(
-            tasks=[task for _, task in parcel.tasks],
-            expected=[seconds for seconds, _ in parcel.tasks],
-            store=str(replay.store.folder),
-            scratch_mib=edition.scratch,
-            mixed_hardware=edition.mixed_hardware,
-            seconds=minutes * 60 - site.margin if site.cluster else 0,
-            deaths_by_call=dict(Counter(call for _, call in deaths)) if index >= shared else {},
-            activation=variables,
-        )
-        batch.write(path.with_name(f"{name}.json"))
-        batches[name] = {
-            "memory": parcel.memory,
-            "minutes": minutes,
-            "tasks": len(batch.tasks),
-            "expected": sum(batch.expected),
-        }
-    write_json(path, {"batches": batches, "progress": progress, "began": time.time()})

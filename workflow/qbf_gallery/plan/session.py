@@ -1,61 +1,82 @@
-"""One start of the workflow: its copy of the edition, and its waves of batches, under results/<name>/work/."""
+"""One start of the workflow, as its jobs see it under results/<name>/work/."""
 
+import contextlib
+import fcntl
 import functools
 import os
 import shutil
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from qbf_gallery.execute.state import is_live
-from qbf_gallery.files import read_json, write_bytes
+from qbf_gallery.files import read_json, write_json
 from qbf_gallery.store.store import Store
 
 
 class Session:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.work = folder.parent
-        self.results = self.work.parent
+    def __init__(self, results: Path, settings: dict[str, Any]) -> None:
+        self.results, self.work, self.settings = results, results / "work", settings
+        self.number: int = settings["number"]
+        """Counts the starts of this edition. It is in the name of each batch."""
 
     @classmethod
-    def new(cls, results: Path) -> "Session":
-        return cls(results / "work" / f"{time.strftime('%Y%m%d%H%M%S')}{os.urandom(2).hex()}")
+    def begin(cls, results: Path, edition: dict[str, Any], **settings: Any) -> "Session":
+        """Take over from the last start: none of its batches begins from now on, and those under way may finish.
+
+        Jobs read `edition` in place of the user's file, so that later edits cannot disturb them.
+        """
+        earlier = cls.newest(results)
+        number = earlier.number + 1 if earlier else 1
+        token = f"{time.strftime('%Y%m%d%H%M%S')}{os.urandom(2).hex()}"
+        session = cls(results, {"number": number, "token": token, **settings})
+        session.store.create()
+        shutil.rmtree(session.work / "failures", ignore_errors=True)
+        write_json(session.work / "edition.json", edition)
+        write_json(session.work / "start.json", session.settings)
+        return session
 
     @classmethod
     def newest(cls, results: Path) -> "Session | None":
-        pointer = results / "work" / "newest"
-        return cls(results / "work" / pointer.read_text()) if pointer.exists() else None
+        path = results / "work" / "start.json"
+        return cls(results, read_json(path)) if path.exists() else None
+
+    @property
+    def token(self) -> str:
+        """Unlike the number, this never comes twice, even if work/ is deleted. It names the store's journals."""
+        return self.settings["token"]
 
     @functools.cached_property
     def store(self) -> Store:
         return Store(self.results / "store")
 
-    @functools.cached_property
-    def settings(self) -> dict[str, Any]:
-        return read_json(self.folder / "settings.json")
+    @contextlib.contextmanager
+    def taking_turns(self) -> Iterator[None]:
+        """Sets and tracks are planned one at a time, so that no two of them put the same run into their batches."""
+        with (self.work / "planning.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
 
-    def is_newest(self) -> bool:
-        newest = self.newest(self.results)
-        return newest is not None and newest.folder == self.folder
+    def batch_path(self, plan: Path, index: int) -> Path:
+        return plan.with_name(f"batch-{self.number}-{index}.json")
 
-    def take_over(self) -> None:
-        """From now on, no batch of an earlier start begins. Those under way are left to finish."""
-        write_bytes(self.work / "newest", self.folder.name.encode())
-        busy = {batch.parents[1] for batch in self.live_batches()}
-        for folder in set(self.work.iterdir()) - busy - {self.folder}:
-            if folder.is_dir():
-                shutil.rmtree(folder, ignore_errors=True)
+    def owns(self, batch: Path) -> bool:
+        return batch.name.startswith(f"batch-{self.number}-")
+
+    def batches(self) -> list[Path]:
+        """All that this start has planned so far."""
+        return sorted(self.work.glob(f"waves/*/wave*/batch-{self.number}-*.json"))
 
     def live_batches(self) -> list[Path]:
-        return [state.with_suffix(".json") for state in self.work.glob("*/wave*/*.state") if is_live(state)]
-
-    def plan(self, wave: int) -> Path:
-        return self.folder / f"wave{wave}" / "plan.json"
-
-    def last_plan(self) -> Path | None:
-        return max(self.folder.glob("wave*/plan.json"), key=lambda path: int(path.parent.name[4:]), default=None)
+        """Those that are under way, whichever start they belong to."""
+        return [state.with_suffix(".json") for state in self.work.glob("waves/*/wave*/*.state") if is_live(state)]
 
     def failures(self) -> list[tuple[int, str]]:
         """The exit status and message of each step that has failed for a reason that we know."""
-        return sorted({tuple(read_json(path)) for path in self.folder.glob("failures/[!.]*.json")})
+        return sorted({tuple(read_json(path)) for path in self.work.glob("failures/[!.]*.json")})
+
+
+def receipt(batch: Path) -> Path:
+    """The file that a batch writes when it ends in good order."""
+    return batch.with_suffix(".done")

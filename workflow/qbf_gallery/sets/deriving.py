@@ -22,6 +22,22 @@ def listing_path(store: Store, resolved: Resolved, name: str) -> Path:
     return store.folder / "sources" / f"{name}.{resolved.sources[name]}.json"
 
 
+def read_listing(path: Path) -> list[Formula]:
+    return [Formula.from_json(row) for row in read_json(path)]
+
+
+def is_read(store: Store, resolved: Resolved, name: str) -> bool:
+    """Whether the store has a source's listing, and its formulas."""
+    path = listing_path(store, resolved, name)
+    if not path.exists():
+        return False
+    if resolved.parent:  # The edition comes from an archive, so there is nothing to read the set from again.
+        return True
+    return all(
+        row["input"] in store.objects and row["sha256"] in store.objects for row in read_json(path) if row["included"]
+    )
+
+
 class Sets:
     def __init__(self, resolved: Resolved, store: Store, demand: Demand, reruns: list[dict[str, Any]]) -> None:
         self._resolved, self._store, self._demand, self._reruns = resolved, store, demand, reruns
@@ -83,7 +99,7 @@ class Sets:
         if not parents:
             path = listing_path(self._store, self._resolved, name)
             self.bounds[name] = 0
-            return list(map(Formula.from_json, read_json(path))) if path.exists() else self.listings.get(name)
+            return read_listing(path) if path.exists() else self.listings.get(name)
         tables = {parent: self.members(parent) for parent in parents}
         self.bounds[name] = sum(self.bounds[parent] for parent in parents)
         ready = {parent: table for parent, table in tables.items() if table is not None}

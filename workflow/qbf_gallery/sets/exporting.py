@@ -5,12 +5,13 @@ from pathlib import Path
 
 from qbf_gallery import tables, tarballs
 from qbf_gallery.errors import GalleryError
+from qbf_gallery.sets.members import newest_table
 from qbf_gallery.store.store import Store
 
 
 def export(results: Path, name: str, target: Path) -> int:
     """A preprocessed or scrambled formula is packed as the solvers got it. Returns the number of formulas."""
-    path = results / "sets" / name / "formulas.csv"
+    path = newest_table(results / "sets" / name)
     if not path.exists():
         raise GalleryError(f"the set '{name}' has not been derived yet; run the edition first")
     objects = Store(results / "store").objects

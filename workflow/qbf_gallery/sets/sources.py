@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from qbf_gallery import __version__
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.edition.sources import files_below, located, stamp
 from qbf_gallery.errors import GalleryError, InputError
@@ -20,6 +19,7 @@ from qbf_gallery.locations import cache_folder
 from qbf_gallery.sets import archives
 from qbf_gallery.sets.answers import match_answers, read_answers
 from qbf_gallery.sets.members import included
+from qbf_gallery.sourcecode import reader_hash
 from qbf_gallery.store.formulas import Formula
 from qbf_gallery.store.store import Store
 
@@ -32,9 +32,9 @@ class Source:
         self._objects = store.objects if keep else None
         self._facts: dict[str, dict[str, Any]] = {}
         self._hashes: dict[str, str] = {}
-        self._seen: dict[str, Any] = {"version": __version__, "facts": {}, "hashes": {}}
+        self._seen: dict[str, Any] = {"version": reader_hash(), "facts": {}, "hashes": {}}
         for path in (store.folder / "facts").glob("[!.]*.json"):
-            if (earlier := read_json(path))["version"] == __version__:
+            if (earlier := read_json(path))["version"] == reader_hash():
                 self._facts |= earlier["facts"]
                 self._hashes |= earlier["hashes"]
 

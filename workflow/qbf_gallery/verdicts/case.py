@@ -1,5 +1,6 @@
 """Everything that is said and known about the formulas of an edition's finished tracks."""
 
+import contextlib
 import functools
 from collections import defaultdict
 from collections.abc import Iterator
@@ -128,6 +129,17 @@ class Case:
             self.evidence.truths[formula] = Truth(ruling.answer, "ruling")
             self.reasons[formula] = ruling.reason
         return {**ruling.model_dump(exclude={"set"}), "applied": bool(formulas) and not overruled}
+
+
+def check_rulings(replay: Replay) -> None:
+    """Refuse a ruling that names no formula, or several, as soon as the sets show that."""
+    edition = replay.edition
+    for name in edition.sets if edition.rulings else ():
+        with contextlib.suppress(InputError):  # The set's own job reports this.
+            replay.sets.table(name)
+    sets = replay.sets.known_tables()
+    for ruling in edition.rulings:
+        ruled(ruling, sets, complete=len(sets) == len(edition.sets))
 
 
 def ruled(ruling: Ruling, sets: dict[str, list[Formula]], complete: bool) -> list[Formula]:
