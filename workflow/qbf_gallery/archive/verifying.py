@@ -157,7 +157,7 @@ class Verification:
         }
         checkable = sorted(own for own in claimed if withheld.isdisjoint(own))
         for answer, file, formula in checkable:
-            from qbf_gallery.certificates.checking import check
+            from qbf_gallery.certificates.evidence import check_evidence
             from qbf_gallery.formulas.reading import parse
 
             node = case.nodes.get(formula)
@@ -166,7 +166,7 @@ class Verification:
                 yield f"{name} is missing, or its formula is"
                 continue
             reading = parse(objects.get(formula), f"formula.{node.format if node else 'qdimacs'}")
-            outcome = check(reading.formula, objects.get(file), file[:12], seconds=self._seconds)
+            outcome = check_evidence(reading.formula, objects.get(file), file[:12], seconds=self._seconds)
             if outcome.status == "undecided":
                 raise UndecidedError(f"{name} could not be validated within {self._seconds:g} s; raise --time")
             if (outcome.status, outcome.proves) != ("valid", answer):

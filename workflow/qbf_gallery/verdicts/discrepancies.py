@@ -7,6 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from qbf_gallery.certificates.bundles import is_bundle
 from qbf_gallery.files import replacing, write_bytes, write_json
 from qbf_gallery.statuses import Verdict
 from qbf_gallery.verdicts.case import Case, Statement
@@ -98,8 +99,10 @@ class Discrepancies:
             lines += [f"Its value is disputed. {entry['evidence'].capitalize()}".strip(), entry["advice"]]
         if (certificate := case.certificates.get(formula)) and entry["truth"]:
             proved = f"formula.{format}" if certificate.formula == formula else "formula.qdimacs"
-            files |= {proved: certificate.formula, "certificate.aig": certificate.file}
-            lines.append(f"To check that: qbf-gallery check {proved} certificate.aig")
+            is_zip = certificate.file in store.objects and is_bundle(store.objects.get(certificate.file))
+            file = "certificate.zip" if is_zip else "certificate.aig"
+            files |= {proved: certificate.formula, file: certificate.file}
+            lines.append(f"To check that: qbf-gallery check {proved} {file}")
         lines += ["", "Each run's command and output follow. The commands name the files of this folder."]
         runs = []
         for statement, verdict in sorted(self._statements[formula].values(), key=lambda pair: pair[1], reverse=True):
