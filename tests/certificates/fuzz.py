@@ -1,6 +1,8 @@
 """Damages proofs, certificates and hints. Whatever is then called valid must be so.
 
-NUMBA_BOUNDSCHECK=1 python -m tests.certificates.fuzz SEED FORMULAS
+NUMBA_BOUNDSCHECK=1 python -m tests.certificates.fuzz SEED FORMULAS [compiled]
+
+The interpreter always checks bounds. `compiled` runs numba's code instead, which first takes a minute to compile.
 """
 
 import collections
@@ -18,6 +20,7 @@ from qbf_gallery.certificates import hints
 from qbf_gallery.certificates.checking import check
 from qbf_gallery.errors import InputError
 from qbf_gallery.formulas.cnf import Cnf
+from qbf_gallery.jit import Kernel
 from tests.certificates import support
 
 NUMBERS = [
@@ -168,6 +171,7 @@ class Campaign:
 
 
 if __name__ == "__main__":
+    Kernel.largest_interpreted = Kernel.seconds_interpreted = -1 if "compiled" in sys.argv else float("inf")
     with tempfile.TemporaryDirectory() as scratch:
         campaign = Campaign(int(sys.argv[1]), Path(scratch))
         for _ in range(int(sys.argv[2])):

@@ -99,15 +99,16 @@ class Campaign:
             line = invented_line(self.random, left.clauses(), cnf.variables)
             kind = {b"d": "invented deletion", b"u": "invented reduction"}.get(line[:1], "invented addition")
             try:
-                left = qrat.replay(cnf, proof + line, "proof", OPPOSITE[truth]).remains
+                new = qrat.replay(cnf, proof + line, "proof", OPPOSITE[truth]).remains
             except InvalidError:
                 self.seen[kind]["invalid"] += 1
                 continue
             except InputError:
                 continue
             self.seen[kind]["valid"] += 1
-            proof += line
-            assert support.answer(left) == truth, (convert(cnf, "qdimacs"), proof)
+            assert support.answer(new) == truth, (convert(cnf, "qdimacs"), proof + line)
+            if not plain_value(new):
+                left, proof = new, proof + line
 
     def judge(self, kind, formula, truth, data):
         try:
@@ -179,7 +180,7 @@ class Campaign:
         bundle = Bundle(truth, steps) if plain_value(left) == truth else completed(formula, steps, truth)
         if bundle.proves == truth:
             self.damage(formula, neighbour(random, formula), bundle)
-        else:  # At times, it deletes a clause where it should add the empty one.
+        else:  # Its proof is wrong in the other direction.
             self.judge("Bloqqer's proof", formula, truth, bundles.pack(bundle))
 
 

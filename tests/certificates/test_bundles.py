@@ -34,7 +34,7 @@ def outcome_of(formula, proves, *steps):
         (COPYING, b"u 1 -2 0\n", "unsat", 1),  # The existential is inner, and leads to the negated universal.
         (COPYING, b"c a comment\n\n2 0\n", "unsat", 3),
         (COPYING, b"0\n", "unsat", 1),
-        (COPYING, b"1 0\nd 1 0\n", "sat", 2),  # A deleted unit does not imply itself.
+        (COPYING, b"2 0\nd 2 0\n", "sat", 2),  # A deleted unit does not imply itself.
     ],
 )
 def test_a_step_is_checked_in_the_direction_of_the_answer(text, proof, proves, line):
@@ -42,6 +42,11 @@ def test_a_step_is_checked_in_the_direction_of_the_answer(text, proof, proves, l
     with pytest.raises(InvalidError, match=f"proof, line {line}: "):
         qrat.replay(cnf, proof, "proof", proves)
     assert qrat.replay(cnf, proof, "proof", None).steps
+
+
+@pytest.mark.parametrize("proof", [b"u 1 -2 0\nu -1 2 0\nd 2 0\n", b"u 1 -2 0\n-1 0\nd -1 0\nd -1 2 0\n"])
+def test_a_refutation_ends_where_the_formula_is_evidently_false(proof):
+    assert outcome_of(formula_of(PEEKING), "unsat", Step(Rule.QRAT, proof)).proves == "unsat"
 
 
 def test_a_tautology_is_not_reduced():

@@ -26,6 +26,17 @@ def test_damage_never_gives_a_wrong_valid(real_tool):
         assert "undecided" not in statuses
 
 
+def test_invented_steps_and_damaged_bundles_never_give_a_wrong_valid(real_tool):
+    real_tool("bloqqer")
+    ended = run("-m", "tests.certificates.fuzz_bundles", "1", "50")
+    assert ended.returncode == 0, ended.stderr
+    seen = json.loads(ended.stdout)["seen"]
+    assert len(seen) == 10
+    for kind, statuses in seen.items():
+        assert "valid" in statuses and {"invalid", "unreadable"} & set(statuses), kind
+        assert "undecided" not in statuses
+
+
 def test_the_bounds_are_checked():
     code = """
 import numpy as np

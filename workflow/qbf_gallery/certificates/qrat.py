@@ -225,17 +225,20 @@ def _find(d: Database, row: int) -> int:
 
 @helper
 def _insert(d: Database, row: int) -> None:
+    """A clause without existentials, or the opposite of a unit, ends the proof: Bloqqer goes on to delete it."""
     clause, bucket = d.literals[_span(d, row)], _bucket(d, row)
     d.rows[row, UNTIL] = PRESENT
     d.rows[row, _SAME_HASH], d.buckets[bucket] = d.buckets[bucket], row
+    existentials = 0
     for place in range(len(clause)):
         literal, entry = clause[place], d.rows[row, START] + place
+        existentials += d.levels[literal >> 1] % 2 == 0
         d.level_counts[d.levels[literal >> 1]] += 1
         d.links[entry, 0], d.links[entry, 1] = row, d.occurrences[literal]
         d.occurrences[literal] = entry
         if place < 2 <= len(clause):
             d.rows[row, _NEXT_WATCH + place], d.watches[literal] = d.watches[literal], 2 * row + place
-    if len(clause) == 0:
+    if existentials == 0 or (len(clause) == 1 and d.true[clause[0] ^ 1]):
         d.counts[_EMPTY] = 1
     elif len(clause) == 1:
         d.true[clause[0]] += 1
