@@ -4,6 +4,7 @@
 // The colours of the places in a measure's `changes`, from lost to gained. The legend has the same.
 const COLOURS = ["#D55E00", "#D55E00", "#777", "#777", "#0072B2", "#0072B2"];
 const [LOST, WORSE, SAME, UNSOLVED, BETTER, GAINED] = COLOURS.keys();
+const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 }).format;
 
 function changedFormulas(data, measure, old, now) {
   const [before, after] = [old, now].map((solver) => JSON.parse(measure.values[solver]));
@@ -88,6 +89,7 @@ function compare(data, showRuns) {
 
   const show = pagedTable("changes", "change-page", (row) => {
     const texts = [row.before, row.after, row.ratio].map((value) => (value === null ? "" : decimal(value)));
+    if (row.ratio !== null) texts[2] = threeDigits(row.ratio);
     if (row.floored) texts[2] = `* ${texts[2]}`;
     return element("tr", {}, formulaCell(row.formula, () => showRuns(row.formula)), cell(row.change), ...texts.map((text) => cell(text, true)));
   });

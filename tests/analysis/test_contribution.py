@@ -65,6 +65,12 @@ def test_portfolios_equal_brute_force_where_they_claim_to(seed, rows, monkeypatc
     assert (found["solved"] == solved(times)).tolist() == [False] * (len(found) - 1) + [True]
 
 
+def test_of_two_solvers_that_solve_as_much_the_faster_is_taken():
+    runs = table({"a": [5, 5], "b": [1, 1]})
+    assert portfolios.portfolios(runs)["solvers"].tolist() == [["b"]]
+    assert portfolios.schedule(runs)["solver"].tolist() == ["b"]
+
+
 def test_the_best_pair_need_not_hold_the_best_solver():
     x = None
     found = portfolios.portfolios(table({"a": [1, 1, 1, x, x, x], "b": [x, x, x, 1, 1, 1], "c": [x, 1, 1, 1, 1, x]}))

@@ -150,6 +150,14 @@ def test_the_podium_of_orders_explains_itself(edition, page):
     expect(page.locator("[data-name=orders] thead th")).to_contain_text(["Order", "Rank", "Solved", "PAR-2 (s)"])
 
 
+def test_the_podium_shows_what_its_places_go_by(tmp_path):
+    runs = table({"a": [1, 1, 1], "b": [2, 2, None]}, certified=[True, False, False, True, True, False])
+    report = one_track(tmp_path, runs, False, {"ranking": ranking(runs, rank_by="certified")})
+    text = (report / "index.html").read_text()
+    assert re.findall(r'"who">(\w).*"count">([^<]*)', text) == [("b", "2 of 3 certified"), ("a", "1 of 3 certified")]
+    assert "Places go by certified count" in text
+
+
 def test_the_first_screen_has_the_doubts_and_the_winners(edition, page):
     page.goto((edition / "report/index.html").as_uri())
     for text in ("Disqualified", "disputed", "ended in an error", "set aside", "Mixed hardware", "Unfinished"):

@@ -29,9 +29,7 @@ def portfolios(runs: pd.DataFrame, tools: Tools | None = None, effort: int = 1) 
     The table ends with the first portfolio that matches the VBS of all. That is the smallest one if the row before it
     is optimal. `effort` multiplies the bounds of the search.
     """
-    scores = Scores.of(runs, tools)
-    names = scores.solvers[scores.ranked]
-    times, weights, _ = tasks(scores)
+    names, times, weights, _ = _fastest_first(Scores.of(runs, tools))
     solved = np.isfinite(times)
     covers, weights = _merge(solved[solved.any(axis=1)], weights[solved.any(axis=1)])
     rows, chosen = [], np.zeros(len(names), dtype=bool)
@@ -40,8 +38,16 @@ def portfolios(runs: pd.DataFrame, tools: Tools | None = None, effort: int = 1) 
         chosen[_best(weights[missed] @ covers[missed])] = True
         chosen, optimal = _improve(covers, weights, chosen, effort)
         count = weights[covers[:, chosen].any(axis=1)].sum().round(8)
-        rows.append((chosen.sum(), count, optimal, list(names[chosen])))
+        rows.append((chosen.sum(), count, optimal, sorted(names[chosen])))
     return pd.DataFrame(rows, columns=["k", "solved", "optimal", "solvers"])
+
+
+def _fastest_first(scores: Scores) -> tuple[pd.Index, np.ndarray, np.ndarray, np.ndarray]:
+    """The ranked solvers with their `tasks`, by rising PAR-2, so that of two that solve as much the faster is taken."""
+    times, weights, limits = tasks(scores)
+    costs = scores.mean(scores.penalised(2)).sum(axis=0)[scores.ranked]
+    order = np.argsort(costs.round(8), kind="stable")
+    return scores.solvers[scores.ranked][order], times[:, order], weights, limits
 
 
 def _improve(covers: np.ndarray, weights: np.ndarray, chosen: np.ndarray, effort: int) -> tuple[np.ndarray, bool]:
@@ -86,8 +92,7 @@ def schedule(runs: pd.DataFrame, tools: Tools | None = None, effort: int = 1) ->
 
     `solved` is the count up to and including that step, and `optimal` says whether the whole is proven best.
     """
-    scores = Scores.of(runs, tools)
-    times, weights, limits = tasks(scores)
+    names, times, weights, limits = _fastest_first(Scores.of(runs, tools))
     limit = np.fmin.reduce(limits, initial=np.inf)
     times = np.where(times <= limit, times, np.inf)
     solvable = np.isfinite(times).any(axis=1)
@@ -108,8 +113,7 @@ def schedule(runs: pd.DataFrame, tools: Tools | None = None, effort: int = 1) ->
     steps = [solver for solver in np.argsort(best, kind="stable") if best[solver] >= 0]
     so_far = [solved(np.where(np.isin(np.arange(len(best)), steps[: i + 1]), best, -1)) for i in range(len(steps))]
     optimal = optimal or solved(best) > weights.sum() - _EPSILON
-    names = scores.solvers[scores.ranked][steps]
-    return pd.DataFrame({"solver": names, "slice_s": best[steps], "solved": so_far, "optimal": bool(optimal)})
+    return pd.DataFrame({"solver": names[steps], "slice_s": best[steps], "solved": so_far, "optimal": bool(optimal)})
 
 
 def _plan(times: np.ndarray, weights: np.ndarray, limit: float, effort: int) -> tuple[np.ndarray, bool]:

@@ -47,6 +47,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="KINDS",
         help=f"exit with 1 if NEW has any of these against OLD: {','.join(REGRESSIONS)}",
     )
+    parser.add_argument(
+        "--paper", type=Path, metavar="FILE", help="a YAML file that chooses tables and figures for DIR/paper/"
+    )
     parser.add_argument("--seed", type=int, default=1, help="for the bootstrap (default: 1)")
     parser.add_argument("--aslib", type=Path, metavar="DIR", help="also write the runs as an ASlib scenario")
 
@@ -93,6 +96,7 @@ def run(args: argparse.Namespace) -> int:
         seed=args.seed,
         pairs=pairs,
         by=by,
+        paper=args.paper,
     )
     if args.aslib:
         write_aslib(runs, args.aslib, imported.name)

@@ -25,6 +25,7 @@ from qbf_gallery.values import Mistake, Place
 MOST_BYTES = 4 << 20
 MOST_VALUES = 500_000
 MOST_NESTING = 20
+_Model = typing.TypeVar("_Model", bound=pydantic.BaseModel)
 
 
 def load(path: Path) -> Edition:
@@ -72,6 +73,17 @@ def validated(values: Any, default_name: str) -> Edition:
     return edition
 
 
+def load_as(path: Path, model: type[_Model]) -> _Model:
+    """Another file of keys that users type, read and explained as an edition file is."""
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"{path}: such a file has at most {MOST_BYTES >> 20} MiB")
+    document = _Document(str(path), tables.read_text(path), root=model)
+    try:
+        return model.model_validate(document.values or {})
+    except pydantic.ValidationError as error:
+        raise document.error(_explained(error.errors()[0], model)) from None
+
+
 def single_tool(values: dict[str, Any], source: str) -> Tool:
     try:
         return Tool.model_validate(values)
@@ -82,13 +94,13 @@ def single_tool(values: dict[str, Any], source: str) -> Tool:
 class _Document:
     """Every value stays text, so that `no` and `2013` are names like any other."""
 
-    def __init__(self, source: str, text: str, has_lines: bool = True) -> None:
+    def __init__(self, source: str, text: str, has_lines: bool = True, root: Any = Edition) -> None:
         self._source, self._has_lines = source, has_lines
         self._lines: dict[Place, int] = {}
         self._values = 0
         try:
             node = yaml.compose(text, yaml.BaseLoader)
-            self.values = node and self._value(node, (), Edition)
+            self.values = node and self._value(node, (), root)
         except yaml.MarkedYAMLError as error:
             raise InputError(f"{source}, {_syntax_error(error, text)}") from None
         except (yaml.YAMLError, RecursionError) as error:
@@ -168,10 +180,10 @@ def _inner(kind: Any, key: str) -> Any:
     return _container(typing.get_args(kind)[1] if typing.get_origin(kind) is dict else _keys(kind).get(key))
 
 
-def _explained(error: Any) -> Mistake:
+def _explained(error: Any, root: Any = Edition) -> Mistake:
     place = tuple(part for part in error["loc"] if part != "[key]")
     if error["type"] == "extra_forbidden":
-        kind: Any = Edition
+        kind = root
         for key in (part for part in place[:-1] if isinstance(part, str)):
             kind = _inner(kind, key)
         return Mistake(place, f"unknown key{nearest(place[-1], _keys(kind))}")

@@ -50,6 +50,9 @@ def _ratio(test: Test) -> str:
     by, ratio, families = test["by"], test["time_ratio"], test["both_families"]
     if test["both"] < FEWEST_UNITS:
         return f"Both solve too few formulas to compare their {'speed' if by in TIMES else by}."
+    if ratio == test["ratio_low"] == test["ratio_high"] == 1:
+        same = f"their times are equal or under {SHORTEST_S} s" if by in TIMES else f"they are equal in {by}"
+        return f"On the {test['both']:,} that both solve, {same}."
     if by in TIMES:
         claim = f"takes {_short(ratio)} times as {'long' if by == WALL else 'much CPU time'}"
         mean = f"geometric mean, with times under {SHORTEST_S} s raised to that"
@@ -85,4 +88,4 @@ def _interval(test: Test, name: str, families: int) -> str:
 
 
 def _short(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,.10g}"
+    return f"{float(f'{value:.3g}'):z,.10f}".rstrip("0").rstrip(".")

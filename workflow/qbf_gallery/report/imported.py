@@ -12,6 +12,7 @@ from qbf_gallery.analysis.scores import VBS, Tools, column, counts
 from qbf_gallery.errors import InputError
 from qbf_gallery.report.figures import style
 from qbf_gallery.report.model import Explorer, Notice, Report, Section, Table, listing, plural
+from qbf_gallery.report.paper import paper_section
 from qbf_gallery.report.sections import certainty, doubts, methods
 from qbf_gallery.report.sections.solving import Contest
 from qbf_gallery.report.site import Site
@@ -33,11 +34,13 @@ def write_runs_report(
     seed: int = 1,
     pairs: Sequence[tuple[str, str]] = (),
     by: str = comparison.WALL,
+    paper: Path | None = None,
     figures: bool = True,
 ) -> Report:
     """Write the site for judged runs to `out`, with ranking.csv.
 
-    `pairs` are further (old, new) solvers, which are compared by the column `by`.
+    `pairs` are further (old, new) solvers, which are compared by the column `by`. `paper` is a file that asks for
+    further tables and figures.
     """
     notes, solvers = list(notes), set(runs["solver"])
     _check_size(name, runs)
@@ -88,6 +91,10 @@ def write_runs_report(
         "Seed": seed,
         "qbf-gallery": __version__,
     }
+    if paper:
+        section, notices = paper_section(paper, runs, tools, styles)
+        report.appendix.append(section)
+        report.notices += notices
     report.appendix.append(Section("methods", "Methods", [methods.facts(setup)], methods.RULES))
 
     site = Site(out)

@@ -48,6 +48,8 @@ class Table:
     remarks: list[str] = field(default_factory=list)  # one per row, shown with its first cell
     folded: bool = False
     headline: bool = False  # also on the front page
+    headings: dict[str, str] = field(default_factory=dict)  # column -> its heading, in place of ours
+    verbatim: frozenset[str] = frozenset()  # labels that the user has written in LaTeX
 
 
 @dataclass
@@ -57,7 +59,7 @@ class Figure:
     draw: partial[None]  # takes a matplotlib figure; every other input is a keyword, so that it can be hashed
     note: str = ""
     headline: bool = False
-    narrow: bool = False  # whether `draw` takes `narrow=True`, and then draws a version for phones
+    narrow: bool = False  # whether `draw` takes a `layout`, so that it can draw a version for phones
 
     def data(self) -> dict[str, pd.DataFrame]:
         """The tables that the figure is drawn from, by their keywords."""
@@ -75,6 +77,7 @@ class Section:
     title: str
     blocks: list[Table | Figure]
     intro: str = ""
+    folder: str = ""  # of its files, if not that of its track or of the edition
 
 
 @dataclass

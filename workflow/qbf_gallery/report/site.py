@@ -14,7 +14,9 @@ import pandas as pd
 from qbf_gallery import __version__, files, locations, tables
 from qbf_gallery.errors import InputError
 from qbf_gallery.report import explorer, tabular
+from qbf_gallery.report.figures import style
 from qbf_gallery.report.model import Figure, Report, Section, Table, plural
+from qbf_gallery.report.podium import podium
 
 RESOURCES = locations.RESOURCES / "report"
 MANIFEST = ".report-files.json"
@@ -25,7 +27,7 @@ _BREAKS = re.compile(r"(?<=[/_])(?=[^/_])|(?<=\w)(?=\.[A-Za-z])")
 
 
 def _narrowed(figure: Figure) -> Figure:
-    return replace(figure, draw=partial(figure.draw, narrow=True))
+    return replace(figure, draw=partial(figure.draw, layout=style.NARROW))
 
 
 class Site:
@@ -60,7 +62,7 @@ class Site:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        templates.globals |= {"report": report, "version": __version__, "number": tabular.number, "plural": plural}
+        templates.globals |= {"report": report, "version": __version__, "plural": plural, "podium_of": podium}
         templates.filters["words"] = _BREAKS.split
         for path in sorted([*RESOURCES.glob("*.css"), *RESOURCES.glob("*.js")]):
             self.write(f"assets/{path.name}", path.read_bytes())
@@ -69,7 +71,7 @@ class Site:
             self.write(f"{name}.html", templates.get_template(template).render(values))
 
         def sections(folder: str, own: list[Section]) -> list[tuple[Section, list[dict[str, Any]]]]:
-            written = [(section, list(self._blocks(folder, section, figures))) for section in own]
+            written = [(section, list(self._blocks(section.folder or folder, section, figures))) for section in own]
             return [(section, blocks) for section, blocks in written if blocks]
 
         owners = [(track, own) for track in report.tracks for own in track.explorers]
@@ -97,13 +99,13 @@ class Site:
                 self.write(f"{path}.tex", tabular.latex(block, columns))
                 yield {"block": block, "path": path, "columns": columns, "hidden": tabular.hidden_rows(block)}
             elif isinstance(block, Figure):
-                data = self.write_data(path, block)
+                data = self._write_data(path, block)
                 if figures:
-                    narrow = self.write_figure(f"{path}-narrow", _narrowed(block), ["svg"]) if block.narrow else None
-                    size = self.write_figure(path, block)
+                    narrow = self._write_figure(f"{path}-narrow", _narrowed(block), ["svg"]) if block.narrow else None
+                    size = self._write_figure(path, block)
                     yield {"block": block, "path": path, "size": size, "narrow": narrow, "data": data}
 
-    def write_data(self, path: str, figure: Figure) -> list[tuple[str, str]]:
+    def _write_data(self, path: str, figure: Figure) -> list[tuple[str, str]]:
         """Write what a figure is drawn from. Returns a label and the name of each file."""
         frames, written = figure.data(), []
         for key, frame in frames.items():
@@ -112,7 +114,7 @@ class Site:
             written.append((label, name))
         return written
 
-    def write_figure(self, path: str, figure: Figure, formats: Sequence[str] = ("svg", "pdf")) -> list[int]:
+    def _write_figure(self, path: str, figure: Figure, formats: Sequence[str] = ("svg", "pdf")) -> list[int]:
         """Returns its width and height in pixels."""
         self.written.update(f"{path}.{ending}" for ending in formats)
         svg = (self._drawn / f"{path}.svg").read_bytes() if self._drawn else self._draw(path, figure, formats)

@@ -88,7 +88,13 @@ def columns(table: Table) -> list[Column]:
         cells = _numbers(values, share, ours and name in _DECIDING) if numeric else [_text(cell) for cell in values]
         links = table.links.get(name, [""] * len(cells))
         result.append(
-            Column(heading(name) if ours else name, cells, numeric or not ours, marked[:, place].tolist(), links)
+            Column(
+                table.headings.get(name) or (heading(name) if ours else name),
+                cells,
+                numeric or not ours,
+                marked[:, place].tolist(),
+                links,
+            )
         )
     return result
 
@@ -154,24 +160,34 @@ def latex(table: Table, cols: list[Column]) -> str:
     def line(cells: list[str]) -> str:
         return " & ".join(cells) + r" \\"
 
+    def typeset(text: str) -> str:
+        return text if text in table.verbatim else latex_text(text)
+
     def cell(column: Column, row: int) -> str:
         remark = table.remarks[row] if table.remarks and column is cols[0] else ""
-        text = latex_text(column.cells[row]) + (f" \\emph{{({latex_text(remark)})}}" if remark else "")
+        text = typeset(column.cells[row]) + (f" \\emph{{({latex_text(remark)})}}" if remark else "")
         return f"\\textbf{{{text}}}" if column.marked[row] else text
 
-    heads = [latex_text(column.heading) for column in cols]
+    heads = [typeset(column.heading) for column in cols]
     note = ""
     if table.labels is not None and len(cols) > WIDE_COLUMNS:
         heads[table.labels :] = [f"\\qbfhead{{{head}}}" for head in heads[table.labels :]]
         note = r"\providecommand{\qbfhead}[1]{\ifdefined\rotatebox\rotatebox{90}{#1}\else#1\fi}%" + "\n"
     elif len(cols) > WIDE_COLUMNS:
-        heads = ["\\shortstack[r]{" + head.replace(" ", r"\\", 1) + "}" if " " in head else head for head in heads]
+        heads = [
+            "\\shortstack[r]{" + head.replace(" ", r"\\", 1) + "}"
+            if " " in head and head not in table.verbatim
+            else head
+            for head in heads
+        ]
     body = [line([cell(column, row) for column in cols]) for row in range(len(cols[0].cells))]
     if hidden_rows(table):
         body.append(line([f"\\multicolumn{{{len(cols)}}}{{l}}{{and {hidden_rows(table)} more rows}}"]))
     elif table.total and len(body) > 1:
         body.insert(-1, r"\midrule")
-    layout = "".join("r" if column.numeric else "p{5cm}" if column.long else "l" for column in cols)
+    layout = "".join(
+        "r" if column.numeric else "p{5cm}" if column.long and not table.verbatim else "l" for column in cols
+    )
     lines = [
         f"\\begin{{tabular}}{{{layout}}}",
         r"\toprule",

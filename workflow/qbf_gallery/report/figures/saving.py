@@ -13,6 +13,7 @@ import matplotlib.figure
 import matplotlib.style
 import pandas as pd
 from matplotlib.backends.backend_svg import RendererSVG
+from matplotlib.transforms import Bbox
 
 from qbf_gallery import files
 from qbf_gallery.report import tabular
@@ -68,6 +69,11 @@ def _digest(frame: pd.DataFrame) -> list[str]:
     return [repr(list(frame.columns)), hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()]
 
 
+def bounds(canvas: matplotlib.figure.Figure) -> Bbox:
+    """What is saved of a figure, in inches: all that is drawn, and a small margin."""
+    return canvas.get_tightbbox(RendererSVG(1, 1, io.StringIO())).padded(0.05)
+
+
 def render(figure: Figure, key: str, formats: Sequence[str]) -> dict[str, bytes]:
     metadata: dict[str, dict[str, Any]] = {"svg": {"Date": None, "Identifier": key}, "pdf": {"CreationDate": None}}
     drawn = {ending: io.BytesIO() for ending in formats}
@@ -76,7 +82,7 @@ def render(figure: Figure, key: str, formats: Sequence[str]) -> dict[str, bytes]
         canvas = matplotlib.figure.Figure()
         figure.draw(canvas)
         # Measured once for both formats; bbox_inches="tight" would draw each of them twice.
-        box = canvas.get_tightbbox(RendererSVG(1, 1, io.StringIO())).padded(0.05)
+        box = bounds(canvas)
         for ending, file in drawn.items():
             canvas.savefig(file, format=ending, bbox_inches=box, metadata=metadata[ending])
     return {ending: file.getvalue() for ending, file in drawn.items()}

@@ -11,20 +11,30 @@ import pandas as pd
 
 from qbf_gallery.analysis.comparison import TIMES, WALL
 from qbf_gallery.report.figures import style
-from qbf_gallery.report.figures.style import COLOURS, GREY, INK, PALE, Styles, label
+from qbf_gallery.report.figures.style import COLOURS, GREY, INK, PALE, Layout, Styles, label
+from qbf_gallery.report.paper_file import Cactus
 from qbf_gallery.report.tabular import number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-NARROW = (2.5, 2.5)  # inches of axes, with which a figure fits a phone
-
 
 def cactus(
-    figure: Figure, *, curves: pd.DataFrame, names: dict[str, str], styles: Styles, limit: float, narrow: bool = False
+    figure: Figure,
+    *,
+    curves: pd.DataFrame,
+    names: dict[str, str],
+    styles: Styles,
+    limit: float,
+    layout: Layout | None = None,
+    keys: Cactus | None = None,
 ) -> None:
-    """`names` maps each solver to its entry in the legend, in the legend's order."""
-    (axes,) = style.panels(figure, *(NARROW if narrow else (3.7, style.rows_height(min(len(names), 36), 2.8))))
+    """`names` maps each solver to its entry in the legend, in the legend's order. `keys` chooses the axes."""
+    keys = keys or Cactus()
+    layout = layout or Layout(3.7, style.rows_height(min(len(names), 36), 2.8))
+    (axes,) = style.panels(figure, layout.width, layout.height)
+    upright = keys.time_axis == "y"
+    count_axis, time_axis = (axes.xaxis, axes.yaxis) if upright else (axes.yaxis, axes.xaxis)
     measured = curves.loc[curves["wall_s"] > 0, "wall_s"]  # what a preprocessor has solved takes a solver no time
     low = min(max(style.shortest(limit), measured.min()), limit / 10)
     handles = []
@@ -34,21 +44,40 @@ def cactus(
         shares = (np.arange(6) + place * 0.382 % 1) / 6
         marks = sorted({*(shares * len(curve)).astype(int).tolist(), len(curve) - 1}) if len(curve) else None
         times = curve["wall_s"].clip(lower=low)
-        handles += axes.plot(curve["solved"], times, markevery=marks, **style.look(styles, name))
-    axes.axhline(limit, color=GREY, linewidth=0.6)
-    axes.annotate(f"limit {limit:,g} s", (0, limit), (3, 2), textcoords="offset points", color=GREY, size=7)
-    style.log_axis(axes.yaxis, low / 1.2, limit * (limit / low) ** 0.06)
-    style.whole_ticks(axes, "x")
-    axes.set(xlabel="Formulas solved", ylabel="Wall-clock time (s)", xlim=(0, curves["solved"].max() * 1.03))
+        points = (curve["solved"], times) if upright else (times, curve["solved"])
+        handles += axes.plot(*points, markevery=marks, **style.look(styles, name))
+    if upright:
+        axes.axhline(limit, color=GREY, linewidth=0.6)
+        place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
+        axes.annotate(f"limit {limit:,g} s", (0, limit), (3, 2), color=GREY, size=7, **place)
+    else:
+        axes.axvline(limit, color=GREY, linewidth=0.6)
+    if keys.scale == "log":
+        style.log_axis(time_axis, *(keys.time or (low / 1.2, limit * (limit / low) ** 0.06)))
+    else:
+        axes.set(**{f"{keys.time_axis}lim": keys.time or (0, limit * 1.06)})
+    across = "x" if upright else "y"
+    style.whole_ticks(axes, across)
+    axes.set(**{f"{across}lim": keys.solved or (0, curves["solved"].max() * 1.03)})
+    count_axis.set_label_text("Formulas solved")
+    time_axis.set_label_text("Wall-clock time (s)")
     axes.grid()
-    (style.legend_below if narrow else style.legend_beside)(axes, handles, list(names.values()))
+    style.legend(axes, handles, list(names.values()), layout.legend)
 
 
 def scatter(
-    figure: Figure, *, changes: pd.DataFrame, old: str, new: str, limit: float, by: str = WALL, narrow: bool = False
+    figure: Figure,
+    *,
+    changes: pd.DataFrame,
+    old: str,
+    new: str,
+    limit: float,
+    by: str = WALL,
+    layout: Layout | None = None,
 ) -> None:
     """`changes` is as `comparison.changes` gives it for the column `by`."""
-    (axes,) = style.panels(figure, *(NARROW if narrow else (2.9, 2.9)))
+    layout = layout or Layout(2.9, 2.9)
+    (axes,) = style.panels(figure, layout.width, layout.height)
     changes = changes[changes["ratio"].notna()]
     values = changes.iloc[:, 1:3]
     if by in TIMES:
@@ -61,8 +90,8 @@ def scatter(
     edge = (limit / low) ** 0.03
     kinds = {
         "both solve": (~changes["change"].isin(["lost", "gained", "unsolved"]), "o", COLOURS[0]),
-        f"only {label(old, 24)}": (changes["change"] == "lost", "^", COLOURS[1]),
-        f"only {label(new, 24)}": (changes["change"] == "gained", ">", COLOURS[2]),
+        f"only {layout.label(old, 24)}": (changes["change"] == "lost", "^", COLOURS[1]),
+        f"only {layout.label(new, 24)}": (changes["change"] == "gained", ">", COLOURS[2]),
         "neither": (changes["change"] == "unsolved", "s", INK),
     }
     for factor, dash in ((1, "-"), (10, ":"), (0.1, ":")):
@@ -78,9 +107,9 @@ def scatter(
         )
     style.log_axis(axes.xaxis, low / edge, limit * edge)
     style.log_axis(axes.yaxis, low / edge, limit * edge)
-    axes.set(xlabel=f"{label(old)} ({unit})", ylabel=f"{label(new)} ({unit})")
+    axes.set(xlabel=f"{layout.label(old)} ({unit})", ylabel=f"{layout.label(new)} ({unit})")
     names = [f"{kind} ({rows.sum():,})" for kind, (rows, _, _) in kinds.items()]
-    (style.legend_below if narrow else style.legend_beside)(axes, handles, names)
+    style.legend(axes, handles, names, layout.legend)
 
 
 def rank_intervals(figure: Figure, *, intervals: pd.DataFrame, styles: Styles) -> None:

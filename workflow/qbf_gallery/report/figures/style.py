@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qbf_gallery.analysis.scores import VBS
 
@@ -23,6 +23,21 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<", ">", "p", "d", (4, 1, 0)
 DASHES = ("-", (0, (5, 1.5)), (0, (5, 1.2, 1, 1.2)))
 INK, GREY, PALE = "#1a1a1a", "#777777", "#dddddd"
 LONGEST_LABEL = 34
+
+
+class Layout(NamedTuple):
+    """The size of a figure's axes in inches, and where its legend goes: beside, below, inside or none."""
+
+    width: float
+    height: float
+    legend: str = "beside"
+    whole_names: bool = False  # An author's own labels are never shortened.
+
+    def label(self, name: str, longest: int = LONGEST_LABEL) -> str:
+        return label(name, max(longest, len(name)) if self.whole_names else longest)
+
+
+NARROW = Layout(2.5, 2.5, "below")  # fits a phone
 
 
 def assign(tracks: Iterable[Iterable[str]]) -> dict[str, int]:
@@ -87,6 +102,15 @@ def shortest(limit: float) -> float:
 
 def whole_ticks(axes: Axes, axis: Any) -> None:
     axes.locator_params(axis=axis, integer=True, nbins=6, steps=[1, 2, 5, 10], min_n_ticks=1)
+
+
+def legend(axes: Axes, handles: Sequence[Any], names: Sequence[str], place: str) -> None:
+    if place == "beside":
+        legend_beside(axes, handles, names)
+    elif place == "below":
+        legend_below(axes, handles, names)
+    elif place == "inside":
+        axes.legend(handles, names, loc="best", borderaxespad=0.6)
 
 
 def legend_beside(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:

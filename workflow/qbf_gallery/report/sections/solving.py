@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from qbf_gallery.analysis import performance
+from qbf_gallery.analysis.order import DESCRIPTIONS, rank_by_of
 from qbf_gallery.analysis.ranking import ranking
 from qbf_gallery.analysis.scores import VBS, Tools, column
 from qbf_gallery.report.figures import solvers as plots
 from qbf_gallery.report.figures.style import Styles, label
 from qbf_gallery.report.model import Explorer, Figure, Section, Table, Track, listing
 from qbf_gallery.report.tabular import best_in_row, heading, matrix, number
+from qbf_gallery.statuses import RankBy
 
 SPIDERS_PER_FIGURE = 20
 MOST_SPIDERS = 60
@@ -94,11 +96,20 @@ def solver_table(contest: Contest) -> Table:
         "converted input": table["solver"].isin(contest.converted),
     }
     remarks = [", ".join(text for text, rows in flags.items() if rows[row]) for row in table.index]
-    wanted = ["solver", "rank", "solved", "sat", "unsat", "unique", "unique_sat", "unique_unsat"]
-    wanted += [*(["disputed"] if table["disputed"].any() else []), "par2", "par10", "mean_solved_s", "total_s"]
+    rank_by = rank_by_of(contest.tools)
+    # The columns that decide the places come first, so that a narrow screen shows them.
+    deciding = {
+        RankBy.PAR2: ["par2", "solved"],
+        RankBy.CPU: ["solved", "solved_cpu_s"],
+        RankBy.CERTIFIED: ["certified", "solved"],
+    }
+    wanted = ["solver", "rank", *deciding.get(rank_by, ["solved", "par2"]), "sat", "unsat"]
+    wanted += ["unique", "unique_sat", "unique_unsat", *(["disputed"] if table["disputed"].any() else [])]
+    wanted += [name for name in ("par2", "par10", "mean_solved_s", "total_s") if name not in wanted]
     note = (
-        "Places go by solved count, then PAR-2. Unique: solved by no other ranked solver. The total counts unsolved "
-        "runs at the limit. The virtual best solver (VBS) takes the fastest ranked solver on each formula."
+        f"Places go by {DESCRIPTIONS[rank_by]}. PAR-k: the mean time, with unsolved runs at k times the limit. Unique: "
+        "solved by no other ranked solver. The total counts unsolved runs at the limit. The virtual best solver (VBS) "
+        "takes the fastest ranked solver on each formula."
     )
     if contest.converted:
         note += " The time of a solver with converted input includes the conversion."
