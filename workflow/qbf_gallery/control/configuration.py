@@ -17,13 +17,25 @@ EDITION_VARIABLE = "QBF_GALLERY_EDITION"
 
 def configured_edition(workflow: Any, config: dict[str, Any]) -> Resolved:
     """Files are read by our own loader, for which a solver named `no` is not the value false."""
-    if config and not workflow.modifier.is_main_snakefile():
+    files = _files(workflow, config)
+    if not files:
         return resolve_edition(load_merged([], config, "the module's config"), Path.cwd())
-    files = [Path(file) for file in workflow.overwrite_configfiles or [os.environ.get(EDITION_VARIABLE) or DEMO]]
     overrides = dict(workflow.config_settings.config)
     if files[-1].name == UNPACKED and not overrides:
         return resolve(files[-1])
     return resolve_edition(load_merged(files, overrides, "--config"), files[-1].parent)
+
+
+def edition_file(workflow: Any, config: dict[str, Any]) -> Path | None:
+    """The file that the results belong to. A module's config has none, and an unpacked archive guards its own."""
+    files = _files(workflow, config)
+    return files[-1] if files and files[-1].name != UNPACKED else None
+
+
+def _files(workflow: Any, config: dict[str, Any]) -> list[Path]:
+    if config and not workflow.modifier.is_main_snakefile():
+        return []
+    return [Path(file) for file in workflow.overwrite_configfiles or [os.environ.get(EDITION_VARIABLE) or DEMO]]
 
 
 def requested_scope(workflow: Any, edition: Edition) -> Scope:

@@ -12,9 +12,10 @@ from typing import IO, Any
 from snakemake.logging import logger
 from snakemake.settings.types import DeploymentMethod
 
-from qbf_gallery.control import configuration, freshness, published
+from qbf_gallery.control import configuration, freshness, published, remeasuring
 from qbf_gallery.control.freshness import Freshness
 from qbf_gallery.control.lock import lock_edition
+from qbf_gallery.edition import ownership
 from qbf_gallery.edition.resolved import results_folder
 from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.files import write_bytes
@@ -34,6 +35,9 @@ class Controller:
         self.resolved = configuration.configured_edition(workflow, config)
         self.edition = self.resolved.edition
         self.results = results_folder(self.edition.name)
+        self._file = configuration.edition_file(workflow, config)
+        if self._file:
+            ownership.check_owner(self.results, self._file)
         self._freshness: Freshness | None = None
         # Snakemake lists a folder only once, so these files must be there before it looks for any.
         for output in freshness.all_outputs(self.resolved):
@@ -60,12 +64,22 @@ class Controller:
             if executing:
                 self._refuse_what_is_missing()
                 self._lock = lock_edition(self.results)
-            self._freshness = Freshness(self.resolved, Store(self.results / "store"), self.scope)
+                if self._file:
+                    ownership.claim(self.results, self._file)
+            store = Store(self.results / "store")
+            self._freshness = Freshness(self.resolved, store, self.scope)
+            settled = not self._freshness.is_stale(freshness.SUMMARY) and remeasuring.published_as_final(store)
+            if executing and not settled and (messages := remeasuring.reopen(self.resolved, store, self.scope)):
+                print(printable("\n".join(messages)), file=sys.stderr)
+                freshness.forget_all(self.results)
+                self._freshness = Freshness(self.resolved, store, self.scope)
             self._set_change_marks(self._freshness)
             if executing:
                 self._prepare_jobs(self._freshness)
             elif workflow.dryrun:
-                print(printable(forecast.forecast(self.resolved, self.scope, configuration.site_of(workflow))))
+                site = configuration.site_of(workflow)
+                due = remeasuring.due_runs(self.resolved, store, self.scope)
+                print(printable(forecast.forecast(self.resolved, self.scope, site, store, due)))
             elif workflow.touch and self._freshness.is_stale(freshness.SUMMARY):
                 logger.warning("The edition has changed. Touching its tables does not hide that from the next run.")
         return self._freshness

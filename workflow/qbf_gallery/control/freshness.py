@@ -9,6 +9,7 @@ import shutil
 from pathlib import Path
 
 from qbf_gallery.admission.manifests import is_ready
+from qbf_gallery.edition.renaming import under_todays_names
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.files import fingerprint, read_json, write_json
 from qbf_gallery.plan import parts
@@ -184,4 +185,4 @@ def is_finished(resolved: Resolved, store: Store) -> bool:
     outputs = [SUMMARY, TABLES, *map(formulas_table, edition.sets), *map(ranking_table, edition.tracks)]
     if not store_has_only_grown(store) or not all(map(origins.hold, outputs)):
         return False
-    return not any(rerun.get("track") in edition.tracks and not rerun.get("finished") for rerun in store.reruns())
+    return all(rerun.get("finished") for rerun in under_todays_names(store.reruns(), resolved) if "track" in rerun)

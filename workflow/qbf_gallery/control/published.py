@@ -37,6 +37,9 @@ def standings(results: Path, tracks: list[str] | None) -> str:
     for path in sorted(results.glob("sets/*/formulas.csv")):
         if aside := [row for row in _rows(path) if row["set_aside"] == "True"]:
             lines.append(f"Set {path.parent.name}: {len(aside):,} set aside, each with its reason in {path}")
+    for doubt in summary.get("doubts", ()):
+        if not doubt["tracks"] or set(doubt["tracks"]) & set(shown):
+            lines.append(doubt["text"])
     for estimate in summary["parent"].get("estimates", ()):
         lines.append(estimate["text"])
     for verdict, text in (("wrong", "with a wrong answer"), ("disputed", "in dispute")):

@@ -9,11 +9,15 @@ from qbf_gallery.files import write_bytes
 from qbf_gallery.locations import DEMO
 
 _NOTE = "work/edition-file"
+_THE_DEMO = b"(the demo)"
+"""The demo lies wherever the package is installed, and every installation's is the same edition."""
 
 
 def _owner(results: Path) -> Path | None:
     note = results / _NOTE
-    return Path(os.fsdecode(note.read_bytes())) if note.exists() else None
+    if not note.exists():
+        return None
+    return DEMO if note.read_bytes() == _THE_DEMO else Path(os.fsdecode(note.read_bytes()))
 
 
 def check_owner(results: Path, path: Path) -> None:
@@ -36,7 +40,5 @@ def claim(results: Path, path: Path) -> None:
     """A file below the working folder is noted by its relative path, so that the whole folder can be copied."""
     check_owner(results, path)
     absolute = Path(os.path.abspath(path))
-    # The demo lies wherever the package is installed, and every installation's is the same edition.
-    if absolute != Path(os.path.abspath(DEMO)):
-        shown = absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute
-        write_bytes(results / _NOTE, os.fsencode(shown))
+    noted = absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute
+    write_bytes(results / _NOTE, _THE_DEMO if path.samefile(DEMO) else os.fsencode(noted))

@@ -11,6 +11,7 @@ from qbf_gallery import __version__
 from qbf_gallery.certificates.tracing import depqbf_trace_options
 from qbf_gallery.edition.loading import load, validated
 from qbf_gallery.edition.model import Edition
+from qbf_gallery.edition.ownership import check_owner
 from qbf_gallery.edition.sources import source_signature
 from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.files import fingerprint, read_json
@@ -91,13 +92,17 @@ class Resolved:
 
 
 def edition_in(path: Path) -> Edition:
-    return resolve(path).edition if path.name == UNPACKED else load(path)
+    if path.name == UNPACKED:
+        return resolve(path).edition
+    edition = load(path)
+    check_owner(results_folder(edition.name), path)
+    return edition
 
 
 def resolve(path: Path) -> Resolved:
     if path.name == UNPACKED:
         return Resolved.from_json(read_json(path))
-    return resolve_edition(load(path), path.parent)
+    return resolve_edition(edition_in(path), path.parent)
 
 
 def resolve_edition(edition: Edition, folder: Path) -> Resolved:

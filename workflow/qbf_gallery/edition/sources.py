@@ -44,6 +44,8 @@ def stamp(path: Path | str) -> str:
 
 def source_signature(name: str, definition: SetDefinition, seed: int, folder: Path) -> str:
     parts: list[object] = [reader_hash(), name, definition.model_dump(include=_SOURCE_KEYS)]
+    if not definition.redistributable:
+        parts.append("its table quotes nothing")
     if definition.generate:
         parts.append(seed)
     if definition.path:

@@ -40,7 +40,7 @@ def run_batch(path: Path, wanted: Callable[[], bool]) -> None:
         batch = Batch.read(path)
         store = Store(Path(batch.store))
         chains = any(task.chains for task in batch.tasks)
-        name = "-".join([_CHAIN_JOURNALS] * chains + [path.parents[1].name, path.parent.name, path.stem])
+        name = f"{_CHAIN_JOURNALS}-{batch.journal}" if chains else batch.journal
         with machine.own_core(), Supervisor() as supervisor, Journal(store, name) as journal:
             executor = RunExecutor(supervisor, store.objects, batch.scratch_mib)
             if batch.seconds:

@@ -1,5 +1,7 @@
 """What is done and what is left, worked out without writing anything."""
 
+from collections.abc import Sequence
+
 from qbf_gallery.demand.missing import Tally
 from qbf_gallery.edition.resolved import Resolved, results_folder
 from qbf_gallery.plan import parts
@@ -7,6 +9,7 @@ from qbf_gallery.plan.packing import USUAL_MOST_JOBS, Expectation, Site, pack
 from qbf_gallery.plan.parts import Scope
 from qbf_gallery.replay import Replay
 from qbf_gallery.sets.deriving import listing_path
+from qbf_gallery.store.records import Record
 from qbf_gallery.store.store import Store
 from qbf_gallery.terminal import table_text
 
@@ -19,9 +22,12 @@ def missing_in(resolved: Resolved, scope: Scope) -> list[str]:
     return list(dict.fromkeys(resolved.missing[key] for key in wanted if key in resolved.missing))
 
 
-def look_ahead(resolved: Resolved, scope: Scope) -> Replay:
-    store = Store(results_folder(resolved.edition.name) / "store")
+def look_ahead(resolved: Resolved, scope: Scope, store: Store | None = None, due: Sequence[Record] = ()) -> Replay:
+    """The runs that are `due` to be measured again count as missing."""
+    store = store or Store(results_folder(resolved.edition.name) / "store")
     replay = Replay(resolved, store)
+    for record in due:
+        replay.demand.runs.remove(record)
     for name in scope.sets:
         readable = name in resolved.sources and ("sets", name) not in resolved.missing
         if readable and not listing_path(store, resolved, name).exists():
@@ -34,9 +40,9 @@ def look_ahead(resolved: Resolved, scope: Scope) -> Replay:
     return replay
 
 
-def forecast(resolved: Resolved, scope: Scope, site: Site) -> str:
+def forecast(resolved: Resolved, scope: Scope, site: Site, store: Store, due: Sequence[Record]) -> str:
     """What a dry run prints."""
-    replay = look_ahead(resolved, scope)
+    replay = look_ahead(resolved, scope, store, due)
     missing = missing_note(resolved, scope)
     return "\n".join([runs_table(replay), *filter(None, [jobs_note(replay, site, bool(missing)), missing])])
 

@@ -129,7 +129,7 @@ class Planner:
                 tasks=[task for _, task in planned.tasks],
                 expected=[seconds for seconds, _ in planned.tasks],
                 store=str(replay.store.folder),
-                journal=f"{session.token}-{fingerprint(part.label, wave)[:6]}-{index}",
+                journal=f"{session.token}-{part.stage}-{fingerprint(part.label, wave)[:6]}-{index}",
                 scratch_mib=edition.scratch,
                 mixed_hardware=edition.mixed_hardware,
                 seconds=minutes * 60 - site.margin if site.cluster else 0,

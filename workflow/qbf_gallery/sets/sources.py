@@ -48,6 +48,8 @@ class Source:
             if family not in families:
                 raise InputError(f"sets.{self._name}.families: the set has no family '{family}'")
         table = list(map(self._credited, table))
+        if not definition.redistributable:
+            table = list(map(_without_quotations, table))
         if self._objects:
             write_json(self._store.folder / "facts" / f"{self._name}.json", self._seen)
         return table
@@ -171,6 +173,13 @@ def _key(name: str, sha256: str) -> str:
 
 def _printable(name: str) -> str:
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def _without_quotations(formula: Formula) -> Formula:
+    """Why a file is unreadable may quote from it, and a set's table is published even where its files are not."""
+    if not formula.set_aside or not formula.sha256:
+        return formula
+    return replace(formula, reason="it cannot be read as a formula; `qbf-gallery stats` on the file says why")
 
 
 def _set_aside(name: str, reason: str) -> Formula:

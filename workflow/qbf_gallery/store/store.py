@@ -17,6 +17,8 @@ from qbf_gallery.store.objects import Objects
 from qbf_gallery.store.records import Runs
 
 FORMAT = 2
+REOPENED = "reopened"
+"""The name of the journals that take back runs to be measured again. Every reader needs them."""
 LOST_LOG = "[this log is lost]\n"
 _LONGEST_LOG = 1 << 26
 
@@ -48,7 +50,8 @@ class Store:
 
     def runs(self, prefix: str = "") -> Runs:
         """The result is the caller's own. Only the journals that have changed since the last call are read again."""
-        contents = [self._content(path) for path in self.journals(prefix)]
+        journals = sorted({*self.journals(prefix), *self.journals(f"{REOPENED}-")})
+        contents = [self._content(path) for path in journals]
         retracted = set().union(*(content.retracted for content in contents))
         runs = Runs()
         for content in contents:

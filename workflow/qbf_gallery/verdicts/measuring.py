@@ -17,6 +17,10 @@ def reasons_not_final(results: TrackResults) -> Counter[str]:
     return Counter({record.log: record.not_final for record in records if record.not_final}.values())
 
 
+def is_final(case: Case) -> bool:
+    return not any(map(reasons_not_final, case.tracks.values()))
+
+
 def measuring_doubts(case: Case) -> list[dict[str, Any]]:
     doubts = [_doubt(text, None, grave=False) for text in _trial_warnings(case)]
     for name, results in case.tracks.items():

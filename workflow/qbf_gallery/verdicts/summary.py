@@ -12,7 +12,7 @@ from qbf_gallery.tools.programs import Program
 from qbf_gallery.tracks.results import TrackResults
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.discrepancies import Discrepancies
-from qbf_gallery.verdicts.measuring import measuring_doubts
+from qbf_gallery.verdicts.measuring import is_final, measuring_doubts
 
 _ROSTER = {"role", "base", "author", "technique", "reference", "submitted", "competing", "version"}
 
@@ -31,6 +31,7 @@ def summary(case: Case, discrepancies: Discrepancies) -> dict[str, Any]:
         "tools": tools(case),
         "sets": {name: _set(case, name) for name in edition.sets},
         "tracks": {name: _track(case, name, case.tracks.get(name, TrackResults())) for name in edition.tracks},
+        "final": is_final(case),
         "unfinished": [name for name in edition.tracks if name not in case.tracks],
         "discrepancies": sorted(discrepancies.entries.values(), key=lambda entry: (entry["formula"], entry["folder"])),
         "rulings": case.rulings,
