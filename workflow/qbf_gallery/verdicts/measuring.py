@@ -40,9 +40,9 @@ def _trial_warnings(case: Case) -> list[str]:
     warnings = []
     for program in case.replay.resolved.leaves(case.replay.resolved.programs).values():
         trial = read_manifest(case.replay.store, program).get("trial", {})
-        faults = [f"{fault} ({sample})" for sample, fault in trial.items() if fault not in HARMLESS]
+        faults = [fault for fault in trial.values() if fault not in HARMLESS]
         if faults:
-            warnings.append(f"{program.name} had faults in its trial on tiny formulas: {'; '.join(faults[:2])}.")
+            warnings.append(f"{program.name} had a fault in its trial on tiny formulas: {faults[0]}.")
     return warnings
 
 
