@@ -96,16 +96,6 @@ def _lock() -> Iterator[None]:
         yield
 
 
-@contextlib.contextmanager
-def building() -> Iterator[None]:
-    """Give the present process our conda, and keep other editions from building at the same time."""
-    with _lock():
-        conda.install()
-        conda.put_first(os.environ)
-        os.environ["QBF_GALLERY_PYTHON"] = sys.executable
-        yield
-
-
 def build(files: Iterable[Path]) -> None:
     """Build and adopt the environments that are missing, with our conda and outside any edition."""
     wanted = sorted({file.absolute() for file in files})
