@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from qbf_gallery.errors import InputError
+from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.store.store import Store
 from tests.lab import HONEST
 
@@ -63,3 +63,11 @@ def test_two_edition_files_of_one_name_do_not_share_results(lab):
     first.unlink()
     before = lab.records()
     assert lab.run().records() == before
+
+
+def test_a_tool_that_fails_its_trial_stops_every_track_before_any_run(lab):
+    lab.formulas(1, 0)
+    tools = {"good": lab.script("good", HONEST), "bad": lab.script("bad", "sleep 0.2; echo no licence >&2; exit 1")}
+    with pytest.raises(GalleryError, match=r"(?s)tool bad failed on all 6 .*no licence"):
+        lab.edition(tools=tools, tracks={name: {"set": "all", "solvers": [name]} for name in tools}).run()
+    assert not lab.records()

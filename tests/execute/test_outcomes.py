@@ -19,7 +19,7 @@ from qbf_gallery.tools.programs import Program
 from qbf_gallery.tools.resolving import Resolver
 from tests.execute.test_fairness import busy_core
 from tests.execute.test_supervision import solve
-from tests.lab import formula
+from tests.lab import TRUE, formula
 
 
 def test_an_unknown_exit_code_is_no_error_and_changes_no_other_identity(lab):
@@ -112,3 +112,16 @@ def test_a_loaders_failure_is_never_a_final_result(lab):
     with single_runs() as runs:
         result = runs.run(Resolver({"s": tool}, lab.folder).program("s"), formula(1).encode(), "qdimacs", 20)
     assert (result.status, result.not_final) == ("error", "a program of it could not be loaded on this machine")
+
+
+def test_a_stages_grace_counts_against_its_entry(lab):
+    tools = {
+        "stubborn": lab.script("stubborn", "trap '' TERM; sleep 100"),
+        "quick": lab.script("quick", "exit 10"),
+        "entry": {"stages": [{"tool": "stubborn", "share": 0.05}, "quick"]},
+    }
+    entry = Resolver({name: Tool.model_validate(keys) for name, keys in tools.items()}, lab.folder).program("entry")
+    with single_runs() as runs:
+        in_time, late = (runs.run(entry, TRUE.encode(), "qdimacs", seconds) for seconds in (4, 0.6))
+    assert (in_time.answer, late.status) == ("sat", "timeout")
+    assert in_time.wall_s > 0.9

@@ -79,7 +79,10 @@ class EditionInputs:
         """The first wave needs the part's sets and tools, and each later one the batches of the wave before."""
         part, wave = self._by_label[wildcards.label], int(wildcards.wave)
         if wave == 1:
-            return self._part_inputs(part)
+            found = _or_exit(self._controller.begin_once)
+            # No run begins before every trial is over, so that a tool that fails its own stops the edition at once.
+            untried = [tool for tool in found.tools if found.is_stale(tool) and found.is_stale(part.raw_table)]
+            return self._inputs(part.raw_table, dict.fromkeys([*found.needs[part], *untried]))
         before = part.plan(self._controller.results, wave - 1)
         return {"plan": str(before), "batches": list(map(str, receipts_of(before))) if before.exists() else []}
 
