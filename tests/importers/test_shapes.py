@@ -134,6 +134,15 @@ def test_a_column_for_each_solver(tmp_path):
     assert "limit of 20000 s is too high" in read(tmp_path, penalised, 20000).warnings[0]
 
 
+def test_summaries_in_a_spreadsheet_are_no_solvers_and_no_formulas(tmp_path):
+    imported = read(
+        tmp_path, "instance,x,y,Best,Notes\nsum,1,inf,1,hard\nb,2,3,2,\nTotal,3,3,3,\n# solved,2,1,2,\n", 60
+    )
+    assert solved(imported) == {"x": 2, "y": 1}
+    assert "Best, Notes" in imported.notes[1]
+    assert "Total, # solved" in imported.notes[2]
+
+
 def test_a_solver_that_had_a_lower_limit_is_not_ranked_under_the_higher(tmp_path):
     rows = [f"{formula},{solver},timeout,{time}" for formula in "abc" for solver, time in (("x", 60), ("y", 900))]
     with pytest.raises(InputError, match="x timed out after 60 s on a"):

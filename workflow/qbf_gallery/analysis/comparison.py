@@ -111,7 +111,7 @@ def changes(runs: pd.DataFrame, old: str, new: str, by: str = WALL) -> pd.DataFr
         }
     )
     worst_first = np.lexsort((-ratio, pd.Index(measure.changes).get_indexer(pd.Index(change))))
-    both_ran = measure.scores.given[:, pair].all(axis=1)
+    both_ran = measure.scores.given[:, pair[0]] & measure.scores.given[:, pair[1]]
     return table.iloc[worst_first[both_ran[worst_first]]].reset_index(drop=True)
 
 

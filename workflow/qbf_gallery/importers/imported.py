@@ -137,12 +137,12 @@ def _check_early_timeouts(imported: Imported, path: Path, limit: float) -> None:
     often = unexplained.groupby(runs["solver"]).transform("sum") >= 3
     had_less = unexplained & always_short & often if reached.any() else early
     if had_less.any():
-        run = runs.loc[runs.loc[had_less, "wall_s"].idxmin()]
+        run = runs[had_less].nsmallest(1, "wall_s").iloc[0]
         raise InputError(
             f"{path}: {run['solver']} timed out after {run['wall_s']:g} s on {run['formula']}, and none of its runs "
             f"took {limit:g} s, so that limit cannot be applied"
         )
-    run = runs.loc[runs.loc[early, "wall_s"].idxmin()]
+    run = runs[early].nsmallest(1, "wall_s").iloc[0]
     imported.notes.append(
         f"Runs that were stopped early, before {limit:g} s of wall-clock time, count as timeouts: {early.sum():,} of "
         f"them. The shortest is that of {run['solver']} on {run['formula']}, after {run['wall_s']:g} s."

@@ -68,7 +68,8 @@ def _read_table(path: Path, meanings: Meanings) -> Imported:
         if found := wide.read_wide(path, text, meanings):
             return found
         raise InputError(
-            f"{error}. Say what a heading means with --column HEADING=MEANING, such as --column 'secs used=time'"
+            f"{error}. Say what a heading means with --column HEADING=MEANING, such as --column 'secs used=time'. "
+            "In a table with a column for each solver, leave out other columns with --column HEADING=ignore"
         ) from None
     if ours:
         imported.tools = standing(tables.read_csv(ranking))

@@ -1,6 +1,7 @@
 """Runs from a table with a row for each formula, and a column of times for each solver."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -27,8 +28,10 @@ _OF_ONE_RUN = {
 } | {"memory", "mem", "score"}
 _ABOUT_THE_FORMULA = re.compile(
     r"(n|num|no)?(vars|variables|clauses|literals|gates|blocks|alternations)|size|id|index|year|author|track|format"
+    r"|(note|comment|remark)s?|description|virtualbest(solver)?|vbs|best|min|max|mean|median|average|total|sum"
     + "".join(f"|{tables.heading_key(heading)}" for heading in _COLUMNS["formula"])
 )
+_SUMMARY = re.compile(r"(total|sum|mean|median|average|avg|min|max|n?solved|numsolved|par\d+)(time|score)?")
 
 
 def read_wide(path: Path, content: str, meanings: Meanings) -> Imported | None:
@@ -50,6 +53,7 @@ def read_wide(path: Path, content: str, meanings: Meanings) -> Imported | None:
     if not solvers or not all(_holds_times(table.columns[name]) for name in solvers):
         return None
     spreadsheet.check_meanings(table, meanings)
+    table, summaries = _without_summaries(table)
     _check_names(table, solvers)
 
     formulas = pd.DataFrame({name: table.columns[name] for name in ("formula", "family") if name in table.columns})
@@ -64,10 +68,22 @@ def read_wide(path: Path, content: str, meanings: Meanings) -> Imported | None:
     ]
     if left_out := [table.headings[name] for name in table.others if name not in solvers]:
         notes.append(f"These columns are not taken for solvers: {', '.join(left_out)}.")
+    if summaries:
+        notes.append(f"These rows are not taken for formulas: {', '.join(summaries)}.")
     if "answer" in runs:
         runs.loc[runs["status"] != Status.SOLVED, "answer"] = ""
         notes.append("The table gives one answer for each formula, so the solvers' own answers could not be compared.")
     return Imported(title(path), runs, notes, times_only=True)
+
+
+def _without_summaries(table: tables.Table) -> tuple[tables.Table, list[str]]:
+    """The table without last rows such as "Total" or "PAR-2", and their names."""
+    names = table.columns["formula"]
+    end = len(names)
+    while end and _SUMMARY.fullmatch(tables.heading_key(names[end - 1])):
+        end -= 1
+    columns = {name: cells[:end] for name, cells in table.columns.items()}
+    return replace(table, columns=columns, lines=table.lines[:end]), names[end:]
 
 
 def _holds_times(cells: list[str]) -> bool:

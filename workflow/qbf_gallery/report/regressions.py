@@ -18,7 +18,7 @@ def regressions(runs: pd.DataFrame, old: str, new: str, by: str, kinds: Collecti
     missing = set(runs.loc[(runs["solver"] == old) & counts(runs), "formula"]) - set(own["formula"])
     doubted = column(own, "verdict", "").isin([Verdict.WRONG, Verdict.DISPUTED])
     worse = "is slower" if by in comparison.TIMES else f"is higher in {by}"
-    found = [
+    found: list[tuple[set[str], str, Collection[str]]] = [
         ({"lost"}, "loses", changes.loc[changes["change"] == "lost", "formula"]),
         ({"lost"}, "has no run on", sorted(missing)),
         ({"slower"}, f"{worse} on", changes.loc[changes["change"].isin(["slower", "higher"]), "formula"]),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import textwrap
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -48,8 +48,8 @@ def cactus(
         handles += axes.plot(*points, markevery=marks, **style.look(styles, name))
     if upright:
         axes.axhline(limit, color=GREY, linewidth=0.6)
-        place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
-        axes.annotate(f"limit {limit:,g} s", (0, limit), (3, 2), color=GREY, size=7, **place)
+        anchor: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
+        axes.annotate(f"limit {limit:,g} s", (0, limit), (3, 2), color=GREY, size=7, **anchor)
     else:
         axes.axvline(limit, color=GREY, linewidth=0.6)
     if keys.scale == "log":

@@ -119,7 +119,7 @@ def legend_beside(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> N
 
 
 def legend_below(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
-    width, height = axes.bbox.size / axes.figure.dpi
+    width, height = axes.bbox.width / axes.figure.dpi, axes.bbox.height / axes.figure.dpi
     columns = max(1, int((width + 0.4) / (0.5 + 0.058 * max(map(len, names)))))
     axes.legend(handles, names, loc="upper left", bbox_to_anchor=(-0.4 / width, -0.48 / height), ncols=columns)
 
