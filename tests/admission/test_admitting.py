@@ -2,12 +2,16 @@ import pytest
 
 from qbf_gallery.admission.trial import admit
 from qbf_gallery.errors import GalleryError
+from qbf_gallery.execute.single import single_runs
 from qbf_gallery.tools.model import Tool
 from qbf_gallery.tools.resolving import Resolver
 
 
 def admitted(lab, body):
-    return admit(Resolver({"mine": Tool.model_validate(lab.script("mine", body))}, lab.folder).program("mine"))
+    with single_runs() as executor:
+        return admit(
+            executor, Resolver({"mine": Tool.model_validate(lab.script("mine", body))}, lab.folder).program("mine")
+        )
 
 
 def test_a_tool_that_fails_its_whole_trial_is_refused_with_the_cause(lab):

@@ -44,11 +44,11 @@ def batches_below(pid):
 
 
 def gated(lab):
-    """A solver that waits on the first formula until the gate opens."""
+    """A solver that waits on the first formula until the gate opens. That is a pipe, and so no part of the tool."""
     gate, held = lab.folder / ".gate", lab.folder / ".held"
-    body = f'if grep -q "^c true 0$" "$1"; then until [ -e {gate} ]; do touch {held}; sleep 0.05; done; fi; {HONEST}'
+    body = f'if grep -q "^c true 0$" "$1"; then until [ -p {gate} ]; do touch {held}; sleep 0.05; done; fi; {HONEST}'
     lab.formulas(4, 4)
-    lab.contest({"solver": lab.script("solver", body)}, time=300)
+    lab.contest({"solver": lab.script("solver", body, sandbox=False)}, time=300)
     return gate, held
 
 
@@ -98,7 +98,7 @@ def test_a_second_controller_is_refused_and_a_restart_leaves_old_batches_their_w
     first.wait()
     second = start(lab)
     wait_until(lambda: list(lab.results.glob("work/waves/*/wave*/awaited.log")))
-    gate.touch()
+    os.mkfifo(gate)
     assert second.wait() == 0
     assert_complete(lab, 8)
 
@@ -110,7 +110,7 @@ def test_a_killed_batch_is_made_up_for(lab):
     solvers = processes_with(f"{lab.folder}/solver")
     send(batches_below(controller.pid), signal.SIGKILL)
     wait_until(lambda: not set(solvers) & set(processes_with(f"{lab.folder}/solver")))
-    gate.touch()
+    os.mkfifo(gate)
     assert controller.wait() == 0
     assert_complete(lab, 8)
 
@@ -121,7 +121,7 @@ def test_a_run_that_keeps_killing_its_job_is_recorded_with_that_cause(lab):
         grep -q "^c true 0" "$1" && kill -KILL $(cut -d' ' -f4 /proc/$PPID/stat) && sleep 60
         grep -q "^c true 1" "$1" && kill -KILL $PPID && sleep 60
         {HONEST}"""
-    lab.contest({"solver": lab.script("solver", body)})
+    lab.contest({"solver": lab.script("solver", body, sandbox=False)})
     assert "Runs that ended in an error: solver 2" in lab.command("run")
     failed = {row["formula"][-10:]: row["cause"] for row in lab.table() if row["status"] != "solved"}
     assert failed == dict.fromkeys(["f0.qdimacs", "f1.qdimacs"], "it killed the job that ran it, again and again")

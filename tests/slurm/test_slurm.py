@@ -20,8 +20,9 @@ def test_an_edition_survives_a_cancelled_job_and_a_killed_controller(slurm, tmp_
     # It holds the runs on one formula until the gate opens, so that jobs are surely caught midway.
     waiting = lab.script(
         "waiting.sh",
-        f"""if grep -q "^p cnf 24 " "$1"; then until [ -e {gate} ]; do touch {tmp_path}/held; sleep 0.1; done; fi
+        f"""if grep -q "^p cnf 24 " "$1"; then until [ -p {gate} ]; do touch {tmp_path}/held; sleep 0.1; done; fi
         exec {real_tool("depqbf")} "$1" """,
+        sandbox=False,
     )
     sets = {"all": {"generate": ["EQ", "TRUEPARITY"], "sizes": "3..9"}}
     tracks = {"main": {"set": "all", "solvers": ["depqbf", "caqe", "waiting"]}}
@@ -50,7 +51,7 @@ def test_an_edition_survives_a_cancelled_job_and_a_killed_controller(slurm, tmp_
     before = lab.records()
     assert 0 < len(before) < 42
 
-    gate.touch()
+    os.mkfifo(gate)
     lab.command(*words, **options)
     records = lab.records()
     assert all(record in records for record in before)

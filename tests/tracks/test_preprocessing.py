@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from qbf_gallery.sets.members import published_members
@@ -156,10 +158,10 @@ def test_a_wrong_solver_is_out_with_and_without_preprocessors_and_costs_others_n
 
 
 def test_a_chains_wrong_answer_outlasts_a_rerun(lab):
-    lab.edition(sets={"all": {"generate": "EQ", "sizes": 2}})
-    moody = {"M": f"[ -e {lab.folder}/.sober ] && exit 20; exit 10"}
+    lab.edition(sets={"all": {"generate": "EQ", "sizes": 2}}, sandbox=False)
+    moody = {"M": f"[ -p {lab.folder}/.sober ] && exit 20; exit 10"}
     chains(lab, moody, ["M"])
-    lab.write(".sober", "")
+    os.mkfifo(lab.folder / ".sober")  # Unlike a file, a pipe makes no new build.
     Store(lab.results / "store").add_rerun(track="main", solver="")
     assert chains(lab, moody, ["M"]) == {"M": ("solved", "sat", "1")}
     assert (len(lab.records()), lab.ranking("disqualified")["M"]) == (2, "True")

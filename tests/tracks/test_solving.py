@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from qbf_gallery.errors import GalleryError, InputError
@@ -115,12 +117,12 @@ def test_stages_share_one_limit(lab):
 def test_a_rerun_changes_one_track_and_a_wrong_answer_stands(lab):
     lab.formulas()
     lab.write("answers.csv", "formula,answer\nf0,sat\n")
-    moody = lab.script("moody", f"[ -e /{lab.folder}/.sober ] || exit 20; {HONEST}")
+    moody = lab.script("moody", f"[ -p {lab.folder}/.sober ] || exit 20; {HONEST}", sandbox=False)
     track = {"set": "all", "solvers": ["moody", "s"]}
     sets = {"all": {"path": "formulas", "answers": "answers.csv"}}
     lab.edition(tools={"moody": moody, "s": lab.script("s", HONEST)}, sets=sets, tracks={"main": track, "other": track})
     before = lab.run().table(track="other")
-    lab.write(".sober", "")
+    os.mkfifo(lab.folder / ".sober")  # Unlike a file, a pipe makes no new build.
     lab.command("rerun", "edition.yaml", "--track", "main", "--solver", "moody")
     assert len(lab.records()) == 12
     assert [row["log"] for row in lab.table(track="other")] == [row["log"] for row in before]
@@ -150,7 +152,7 @@ def test_results_of_an_earlier_build_are_never_shown(lab):
 
 def test_an_executable_that_changes_during_a_run_records_nothing(lab):
     lab.formulas()
-    lab.contest({"s": lab.script("s", 'grep -q "^c true" "$1" && echo "# new" >> "$0"; exit 10')})
+    lab.contest({"s": lab.script("s", 'grep -q "^c true" "$1" && echo "# new" >> "$0"; exit 10', sandbox=False)})
     lab.write("formulas/family0/f2.qdimacs", formula(2))
     lab.write("formulas/family1/f3.qdimacs", formula(3))
     with pytest.raises(GalleryError, match="changed while the edition ran"):

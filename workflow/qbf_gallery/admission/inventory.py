@@ -41,10 +41,6 @@ def check(tools: Mapping[str, Tool], folder: Path, name: str) -> Iterator[str]:
         raise InputError(f"{name} is a certifier; try it in a certification track")
     environments.build(Path(leaf.environment) for leaf in program.leaves() if leaf.environment)
     faults = 0
-    for file in program.files:
-        yield f"part of the tool: {file}"
-    if not program.environment and not program.parts:
-        yield "A change to any other file would go unnoticed. If it runs another, name that under `files`."
     with single_runs() as executor:
         for sample, result, fault in try_out(executor, program, samples_for(program), _SECONDS):
             log = result.log.decode(errors="replace").splitlines()
@@ -54,6 +50,10 @@ def check(tools: Mapping[str, Tool], folder: Path, name: str) -> Iterator[str]:
             if fault:
                 faults += 1
                 yield from (f"        {line}" for line in (f"formula: {sample.text}", *log[1:][-10:]))
+        for leaf in program.leaves():
+            yield from (f"part of the tool: {file}" for file in executor.sandboxes.files_of(leaf))
+            for what, reason in executor.sandboxes.lacking.get(leaf.identity, {}).items():
+                yield f"{leaf.name} ran without a {what}: {reason}"
     if faults:
         raise GalleryError(f"{name} failed on {faults} of {len(samples_for(program))} formulas")
     yield f"{name} passed."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.execute.executor import Result
 from qbf_gallery.execute.outcomes import USUAL_LINES
-from qbf_gallery.execute.single import SingleRuns, single_runs
+from qbf_gallery.execute.single import SingleRuns
 from qbf_gallery.statuses import Status
 from qbf_gallery.tools.programs import Program
 
@@ -71,7 +71,7 @@ def try_out(
         yield sample, result, fault
 
 
-def admit(program: Program) -> dict[str, str]:
+def admit(executor: SingleRuns, program: Program) -> dict[str, str]:
     """Try a tool before an edition's runs, and return what became of each sample.
 
     Two samples are enough for a tool that works on one of them. A tool that breaks down on all stops the edition.
@@ -79,12 +79,11 @@ def admit(program: Program) -> dict[str, str]:
     findings: dict[str, str] = {}
     samples = samples_for(program) if program.kind != "certifier" else []
     works = not samples
-    with single_runs() as executor:
-        for count, (sample, result, fault) in enumerate(try_out(executor, program, samples, _ADMISSION_SECONDS), 1):
-            findings.setdefault(sample.name, fault or _RIGHT)
-            works = works or not _broke_down(program, sample, result)
-            if result.status == Status.TIMEOUT or (works and count >= _ADMISSION_SAMPLES):
-                break
+    for count, (sample, result, fault) in enumerate(try_out(executor, program, samples, _ADMISSION_SECONDS), 1):
+        findings.setdefault(sample.name, fault or _RIGHT)
+        works = works or not _broke_down(program, sample, result)
+        if result.status == Status.TIMEOUT or (works and count >= _ADMISSION_SAMPLES):
+            break
     if works:
         return findings
     log = result.log.decode(errors="replace").splitlines()

@@ -13,6 +13,7 @@ from qbf_gallery.archive.calibrating import calibrate
 from qbf_gallery.archive.opening import Opened
 from qbf_gallery.archive.reproducing import Launch, chosen_tracks, runs_of
 from qbf_gallery.archive.reviving import Revival, need_formulas
+from qbf_gallery.edition.resolved import results_folder
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import read_json, write_json
 from qbf_gallery.statuses import Verdict
@@ -29,7 +30,8 @@ class Extension:
         if solver in archive.resolved.used_tools():
             raise InputError(f"{archive.path} has a tool '{solver}' already; give the newcomer another name")
         self._archive, self._name, self._solver, self._launch = archive, name, solver, launch
-        self._program: Program = Resolver(tools, folder).program(solver)
+        results = results_folder(name)
+        self._program: Program = Resolver(tools, folder, results / "store", [results.parent]).program(solver)
         own = [solver, *(stage.tool for stage in tools[solver].stages)]
         self._tools = {name: tools[name].model_dump(by_alias=True, exclude_defaults=True) for name in own}
 

@@ -50,8 +50,9 @@ class Revival:
             edition = validated(values, self.name)
         except Mistake as mistake:
             raise InputError(f"{'.'.join(map(str, mistake.place))}: {mistake}") from None
+        sandboxes = {name: edition.sandbox and tool.sandbox for name, tool in edition.all_tools.items()}
         programs = {
-            use: revived(program, self.results / "tools", archive.index["tools"], archive.supplied)
+            use: revived(program, self.results / "tools", archive.index["tools"], archive.supplied, sandboxes[use[0]])
             if use[0] in names
             else self._dormant(program)
             for use, program in archive.resolved.programs.items()

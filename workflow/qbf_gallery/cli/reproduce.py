@@ -17,7 +17,7 @@ def run(args: argparse.Namespace) -> int:
     from qbf_gallery.archive.reproducing import reproduce
 
     with opened(args.archive, args.supply) as archive:
-        _archive.show([f"This runs the executables in {args.archive}, with your rights. `verify` runs none."])
+        _archive.show([f"This runs the executables in {args.archive}. `verify` runs none."])
         name = args.name or f"{archive.resolved.edition.name[:85]}-reproduced"
         _archive.show(reproduce(archive, name, args.track, args.sample, args.seed, _archive.launcher(args)))
     return 0

@@ -23,7 +23,7 @@ def configured_edition(workflow: Any, config: dict[str, Any]) -> Resolved:
     overrides = dict(workflow.config_settings.config)
     if files[-1].name == UNPACKED and not overrides:
         return resolve(files[-1])
-    return resolve_edition(load_merged(files, overrides, "--config"), files[-1].parent)
+    return resolve_edition(load_merged(files, overrides, "--config"), files[-1].parent, files)
 
 
 def edition_file(workflow: Any, config: dict[str, Any]) -> Path | None:

@@ -46,7 +46,7 @@ class EditionWork:
     def _resolved(self, part: Part | None = None) -> Resolved:
         """The edition with its tools as their trials have found them: those that a part rests on, or else all."""
         uses = self._as_begun.programs if part is None else self._commands_behind(part)
-        return self._as_begun.found_again(self._store, uses)
+        return self._as_begun.as_tried(uses)
 
     def _commands_behind(self, part: Part) -> list[tuple[str, str]]:
         inherited = [use for parent in parts.parents(self._edition, part) for use in self._commands_behind(parent)]
@@ -69,7 +69,7 @@ class EditionWork:
         for use, whole in resolved.programs.items():
             for place, leaf in enumerate(whole.leaves()):
                 if leaf.identity == identity:
-                    tried = resolved.found_again(self._store, [use])
+                    tried = resolved.as_tried([use])
                     program = tried.programs[use].leaves()[place]
                     output = freshness.manifest_file(label)
                     write_json(self._results / output, manifests.read_manifest(self._store, program), indent=1)

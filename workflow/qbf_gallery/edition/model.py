@@ -7,9 +7,11 @@ from typing import Annotated
 from pydantic import Field
 
 from qbf_gallery.edition.sets import SetDefinition
-from qbf_gallery.tools.model import Model, Names, Tool, catalogue
+from qbf_gallery.tools.model import Model, Names, Tool, catalogue, catalogue_entries
 from qbf_gallery.tracks.kinds import AnyTrack
 from qbf_gallery.values import Answer, Limits, Mebibytes, Name
+
+_KEYS_OF_A_BUILD = ("path", "environment", "variables", "files", "version", "redistributable", "sandbox")
 
 
 class Disputes(Limits):
@@ -36,6 +38,7 @@ class Edition(Model):
     limits: Limits = Limits()
     scratch: Mebibytes = 10240
     mixed_hardware: bool = False
+    sandbox: bool = True
     tools: dict[str, Tool] = {}
     sets: Annotated[dict[Name, SetDefinition], Field(min_length=1)]
     tracks: dict[Name, AnyTrack] = {}
@@ -46,16 +49,29 @@ class Edition(Model):
     @functools.cached_property
     def all_tools(self) -> dict[str, Tool]:
         """The catalogue, and the edition's own tools with what they inherit."""
-        return {**catalogue(), **{name: self._inherited(name) for name in self.tools}}
+        # A variant in the catalogue changes with the tool that it is from, if the edition gives that one a `path`.
+        variants = [name for name, tool in catalogue_entries().items() if tool.parent]
+        return {**catalogue(), **{name: self._inherited(name) for name in (*variants, *self.tools)}}
 
     def _inherited(self, name: str) -> Tool:
         tool = self.tools.get(name)
         if tool is None:
-            return catalogue()[name]
+            return self._from_catalogue(name)
         if tool.parent and tool.parent != name:
             return tool.inheriting(self._inherited(tool.parent), tool.parent)
         amends = name in catalogue() and (tool.parent or not (tool.command or tool.stages))
-        return tool.inheriting(catalogue()[name], name) if amends else tool
+        return tool.inheriting(self._from_catalogue(name), name) if amends else tool
+
+    def _from_catalogue(self, name: str) -> Tool:
+        """With the user's build in place of the catalogue's, if there is one of the tool that it is a variant of."""
+        tool, parent = catalogue()[name], catalogue_entries()[name].parent
+        while parent and not (parent in self.tools and self.tools[parent].path):
+            parent = catalogue_entries()[parent].parent
+        if not parent:
+            return tool
+        build = self.tools[parent]
+        keys = {key: getattr(build, key) for key in _KEYS_OF_A_BUILD if key in build.model_fields_set}
+        return tool.model_copy(update={"environment": None, "version": "", **keys})
 
     def ancestry(self, sets: Iterable[str]) -> list[str]:
         """These sets and all that they come from, parents first."""

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,11 @@ from qbf_gallery.certificates.tracing import depqbf_trace_options
 from qbf_gallery.edition.loading import load, validated
 from qbf_gallery.edition.model import Edition
 from qbf_gallery.edition.ownership import check_owner
-from qbf_gallery.edition.sources import source_signature
+from qbf_gallery.edition.sources import located, source_signature
 from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.files import fingerprint, read_json
-from qbf_gallery.store.store import Store
 from qbf_gallery.tools import environments
+from qbf_gallery.tools.builds import settled
 from qbf_gallery.tools.model import Tool, catalogue
 from qbf_gallery.tools.programs import Program
 from qbf_gallery.tools.resolving import Resolver
@@ -77,11 +77,9 @@ class Resolved:
             value["parent"],
         )
 
-    def found_again(self, store: Store, uses: Iterable[tuple[str, str]]) -> "Resolved":
-        """With these tools as they are now."""
-        present = [use for use in uses if self.programs[use].kind != _ABSENT and not self.parent]
-        found = _programs(self.edition, self.folder, store, present, {})
-        return replace(self, programs=self.programs | found)
+    def as_tried(self, uses: Iterable[tuple[str, str]]) -> "Resolved":
+        """With the identities that the trials of these tools have led to."""
+        return replace(self, programs=self.programs | {use: settled(self.programs[use]) for use in uses})
 
     def leaves(self, uses: Iterable[tuple[str, str]]) -> dict[str, Program]:
         """The single programs behind these commands, by identity."""
@@ -101,16 +99,16 @@ def edition_in(path: Path) -> Edition:
 
 def resolve(path: Path) -> Resolved:
     if path.name == UNPACKED:
-        return Resolved.from_json(read_json(path))
-    return resolve_edition(edition_in(path), path.parent)
+        unpacked = Resolved.from_json(read_json(path))
+        return unpacked.as_tried(unpacked.programs)
+    return resolve_edition(edition_in(path), path.parent, [path])
 
 
-def resolve_edition(edition: Edition, folder: Path) -> Resolved:
-    """The edition's paths start at `folder`."""
+def resolve_edition(edition: Edition, folder: Path, files: Sequence[Path] = ()) -> Resolved:
+    """The edition's paths start at `folder`. It was read from `files`."""
     folder = Path(os.path.abspath(folder))
     missing: dict[tuple[str, str], str] = {}
-    store = Store(results_folder(edition.name) / "store")
-    programs = _programs(edition, folder, store, edition.commands(None), missing)
+    programs = _programs(edition, resolver_for(edition, folder, files), missing)
     sources = {}
     for name in edition.sources(None):
         try:
@@ -121,14 +119,21 @@ def resolve_edition(edition: Edition, folder: Path) -> Resolved:
     return Resolved(edition, folder, programs, find_settler(edition, folder, uses_conda), sources, missing=missing)
 
 
+def resolver_for(edition: Edition, folder: Path, files: Sequence[Path] = ()) -> Resolver:
+    """The edition's own files, its formulas, answers and results can be no part of its tools."""
+    results = results_folder(edition.name)
+    hidden = [*files, results.parent, results, Path(".snakemake")]
+    for definition in edition.sets.values():
+        hidden += [located(folder, place) for place in (definition.path, definition.answers) if place]
+    return Resolver(edition.all_tools, folder, results / "store", hidden, edition.sandbox)
+
+
 def _programs(
-    edition: Edition, folder: Path, store: Store, uses: Iterable[tuple[str, str]], missing: dict[tuple[str, str], str]
+    edition: Edition, resolver: Resolver, missing: dict[tuple[str, str], str]
 ) -> dict[tuple[str, str], Program]:
     """A tool that cannot be found is noted in `missing`. It gets a stand-in, so that its runs can be counted."""
-    written = {os.path.normpath(folder / name) for note in store.notes("written") for name in note}
-    resolver = Resolver(edition.all_tools, folder, written)
     programs = {}
-    for name, key in uses:
+    for name, key in edition.commands(None):
         try:
             programs[name, key] = resolver.program(name, key)
         except InputError as error:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from qbf_gallery.execute.outcomes import Interrupted, Outcome, Starter
+from qbf_gallery.execute.sandbox.sandboxes import MeasureAgain
 from qbf_gallery.execute.supervision import Supervisor
 from qbf_gallery.statuses import Status
 from qbf_gallery.store.objects import Objects
@@ -76,7 +77,7 @@ def _latest(earlier: dict[str, str], later: dict[str, str]) -> dict[str, str]:
 class RunExecutor:
     def __init__(self, supervisor: Supervisor, objects: Objects, quota_mib: int) -> None:
         self.objects = objects
-        self.starter = Starter(supervisor, quota_mib)
+        self.starter = Starter(supervisor, quota_mib, objects.folder.parent)
         self._supervisor = supervisor
         self._names: dict[str, str] = {}
 
@@ -93,7 +94,8 @@ class RunExecutor:
     ) -> Outcome:
         """`formula` is an object's hash, or the text. Every formula gets the same name, which gives nothing away."""
         self._names = {"input": f"formula.{format}", "output": f"output.{format}", **_NAMES}
-        for again in (False, True):
+        interrupted = False
+        while True:
             self._supervisor.clear()
             if isinstance(formula, str):
                 self.objects.copy(formula, f"{self._supervisor.folder}/{self._names['input']}")
@@ -103,10 +105,12 @@ class RunExecutor:
                 os.link(path, self.file(name))
             try:
                 return self.starter.start(program, self._names, seconds, memory_mib, makes, quota_mib)
+            except MeasureAgain:
+                continue
             except Interrupted as interruption:
-                if again:  # twice is the tool's own doing
+                if interrupted:  # Twice is the tool's own doing.
                     return interruption.outcome
-        raise AssertionError
+                interrupted = True
 
     def file(self, placeholder: str) -> Path:
         return self._supervisor.folder / self._names[placeholder]

@@ -6,16 +6,18 @@ import re
 import shlex
 import signal
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.execute import machine
 from qbf_gallery.execute.fairness import KILLED_FOR_MEMORY, KILLED_FROM_OUTSIDE, LOADER_FAILURE, Fairness, start_failure
 from qbf_gallery.execute.privacy import Censor
+from qbf_gallery.execute.sandbox.sandboxes import Sandboxes
 from qbf_gallery.execute.supervision import Measurement, Supervisor, usual_patience
 from qbf_gallery.statuses import Status
 from qbf_gallery.store.records import pattern_key
-from qbf_gallery.tools.programs import ChangeWatch, Program
+from qbf_gallery.tools.programs import Program
 
 # A text that ends in a newline must be the whole line, so that a statistic such as "SAT calls: 12" is no answer.
 USUAL_LINES = {
@@ -55,14 +57,14 @@ class NotStarted(GalleryError):
 
 
 class Starter:
-    def __init__(self, supervisor: Supervisor, quota_mib: int) -> None:
+    def __init__(self, supervisor: Supervisor, quota_mib: int, store: Path | None = None) -> None:
         self.supervisor = supervisor
         self.quota_mib = quota_mib
         self.deadline = math.inf
         """The moment, by `time.monotonic`, when the job must end. No run waits for its core beyond it."""
         self.known_to_start: set[str] = set()
         """The identities of tools that start on this machine. If one then does not, that is its run's error."""
-        self._watch = ChangeWatch()
+        self.sandboxes = Sandboxes(supervisor, store)
         self._censors: dict[str, Censor] = {}
         self._machine_mib = machine.memory_mib()
         self._fairness = Fairness(supervisor.folder.parent)
@@ -87,11 +89,8 @@ class Starter:
         patience = max(seconds + 1, min(usual_patience(seconds), self.deadline - time.monotonic()))
         quota = (quota_mib or self.quota_mib) + os.stat(values["input"]).st_size / 2**20
         memory = min(memory_mib, self._machine_mib)
-        self._watch.check(program)
-        measured = self.supervisor.run(
-            argv, program.variables, seconds, memory, quota, stdin, stdout, watch, patterns, patience
-        )
-        self._watch.check(program)
+        request = (argv, program.variables, seconds, memory, quota, stdin, stdout, watch, patterns, patience)
+        measured = self.sandboxes.run(program, lambda supervisor: supervisor.run(*request))
         if measured.stopped == "memout" and memory < memory_mib:
             raise GalleryError(
                 f"a run of {program.name} needs more than the {memory:,} MiB that this machine can give, which is "
@@ -112,11 +111,15 @@ class Starter:
         """Everything but the log."""
         censor = self.censor(program)
         status, answer, cause = _read(program, measured, own_quota_mib or self.quota_mib, redirected)
-        if status == Status.ERROR and (said := start_failure(measured)):
+        hidden = self.sandboxes.denied if status in (Status.ERROR, Status.UNKNOWN) else ""
+        if status == Status.ERROR and not hidden and (said := start_failure(measured)):
             if program.identity not in self.known_to_start:
                 raise NotStarted(program, _why_not_started(program, said))
             cause = f"could not start a program: {censor(said).decode(errors='replace')[-300:]}"
         not_final = "" if answer else self._fairness.doubt(program, measured, status, seconds)
+        if hidden and (status == Status.ERROR or program.kind == "solver"):
+            name = censor(os.fsencode(hidden)).decode(errors="replace")
+            not_final = not_final or f"the sandbox hid {name} from it; if that is part of the tool, name it in `files`"
         if not_final.startswith(KILLED_FOR_MEMORY) and measured.exit_code in KILLED_FROM_OUTSIDE:
             status, cause = Status.MEMOUT, KILLED_FOR_MEMORY
         statistics = {

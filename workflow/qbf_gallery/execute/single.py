@@ -22,6 +22,7 @@ _QUOTA_MIB = 10240
 class SingleRuns:
     def __init__(self, executor: RunExecutor) -> None:
         self.objects = executor.objects
+        self.sandboxes = executor.starter.sandboxes
         self._runner = Runner(executor)
 
     def run(self, program: Program, data: bytes, format: str, seconds: float, memory: int = 0) -> Result:
@@ -45,7 +46,7 @@ class SingleRuns:
 @contextlib.contextmanager
 def single_runs() -> Iterator[SingleRuns]:
     with tempfile.TemporaryDirectory(prefix="qbf-gallery-") as folder, Supervisor() as supervisor:
-        yield SingleRuns(RunExecutor(supervisor, Objects(Path(folder)), _QUOTA_MIB))
+        yield SingleRuns(RunExecutor(supervisor, Objects(Path(folder, "objects")), _QUOTA_MIB))
 
 
 def solve_file(tool_name: str, formula: Path, seconds: float) -> str:

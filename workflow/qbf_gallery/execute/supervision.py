@@ -6,15 +6,17 @@ import marshal
 import os
 import shutil
 import signal
+import stat
 import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.execute import machine, processes, supervisor
+from qbf_gallery.tools.places import SCRATCH_PREFIX
 
 _SET_CHILD_SUBREAPER = 36
 
@@ -56,15 +58,19 @@ def adopt_orphans() -> None:
 class Supervisor:
     """Measures one run at a time, each in an emptied `folder`."""
 
-    def __init__(self) -> None:
+    def __init__(self, home: Path | None = None) -> None:
+        """With the `home` of another supervisor, it shares that one's folder."""
         self._process: subprocess.Popen[bytes] | None = None
-        self._home = Path(tempfile.mkdtemp(prefix="qbf-gallery-", dir=machine.scratch_parent()))
+        self._home = home or Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=machine.scratch_parent())).resolve()
         self.folder = self._home / "run"
+        self.folders_made = 0
+        self.on_exit = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.on_exit.close()
         self._stop()
         _remove(self._home)
 
@@ -75,9 +81,23 @@ class Supervisor:
         """Those of the supervisor itself."""
         return {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
 
+    def inherited(self) -> list[int]:
+        """Further descriptors that the supervisor gets."""
+        return []
+
+    def await_reply(self, replies: int) -> None:
+        """Do whatever must be done while a run lasts."""
+
     def clear(self) -> None:
+        """The folder itself stays if it can, since sandboxes have it mounted."""
+        with contextlib.suppress(OSError):
+            if os.lstat(self.folder).st_mode == stat.S_IFDIR | 0o700:
+                for entry in list(os.scandir(self.folder)):
+                    (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
+                return
         _remove(self.folder)
         os.makedirs(self.folder, 0o700)
+        self.folders_made += 1
 
     def run(
         self,
@@ -102,7 +122,13 @@ class Supervisor:
             needed = self.variables()
             # In its own session it outlives a kill of our process group, and cleans up.
             self._process = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, env=needed, start_new_session=True, preexec_fn=adopt_orphans
+                command,
+                stdin=pipe,
+                stdout=pipe,
+                env=needed,
+                pass_fds=self.inherited(),
+                start_new_session=True,
+                preexec_fn=adopt_orphans,
             )
         folder = str(self.folder)
         request = {
@@ -118,14 +144,7 @@ class Supervisor:
             "statistics": list(statistics),
             "patience": patience or usual_patience(time),
         }
-        assert self._process.stdin and self._process.stdout
-        try:
-            marshal.dump(marshal.dumps(request), self._process.stdin)
-            self._process.stdin.flush()
-            reply = marshal.loads(marshal.load(self._process.stdout))
-        except (EOFError, BrokenPipeError):
-            self._stop()
-            raise SupervisorLost("the run's supervisor was killed") from None
+        reply = self.exchange(request)
         if "failure" in reply:
             hint = (
                 " (does its first line name an interpreter that exists, and end without a CR?)"
@@ -134,6 +153,17 @@ class Supervisor:
             )
             raise GalleryError(f"{argv[0]} could not be started: {reply['failure']}{hint}")
         return Measurement(**reply)
+
+    def exchange(self, request: dict[str, Any]) -> dict[str, Any]:
+        assert self._process and self._process.stdin and self._process.stdout
+        try:
+            marshal.dump(marshal.dumps(request), self._process.stdin)
+            self._process.stdin.flush()
+            self.await_reply(self._process.stdout.fileno())
+            return marshal.loads(marshal.load(self._process.stdout))
+        except (EOFError, BrokenPipeError):
+            self._stop()
+            raise SupervisorLost("the run's supervisor was killed") from None
 
     def _stop(self) -> None:
         if self._process:

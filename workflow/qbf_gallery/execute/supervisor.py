@@ -155,10 +155,13 @@ class Run:
             return "memout"
         if elapsed >= self.next_disk:
             before = time.process_time()
-            if disk_use(self.request["folder"]) > self.request["quota"]:
+            if self.disk_use() > self.request["quota"]:
                 return "quota"
             self.next_disk = elapsed + max(0.1, (time.process_time() - before) * 100)
         return ""
+
+    def disk_use(self) -> int:
+        return disk_use(self.request["folder"])
 
     def keep_on_cores(self, sample: Sample) -> None:
         for thread in sample.delays:
@@ -288,7 +291,8 @@ def serve(kind: "type[Run]") -> None:
     wakeup, alarm = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda _number, _frame: None)
-    signal.signal(signal.SIGTERM, stop)
+    if os.getpid() != 1:  # In a sandbox, a handler is all that would let a run's signal reach this process.
+        signal.signal(signal.SIGTERM, stop)
     # Runs inherit all of these, and must not get them from the shell that started the edition.
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     os.umask(0o022)
@@ -310,7 +314,7 @@ def main(kind: "type[Run]") -> None:
     except (EOFError, BrokenPipeError):
         import shutil
 
-        shutil.rmtree(sys.argv[1], ignore_errors=True)
+        shutil.rmtree(sys.argv[-1], ignore_errors=True)
 
 
 if __name__ == "__main__":

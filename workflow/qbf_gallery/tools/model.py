@@ -127,6 +127,7 @@ class Tool(Model):
     submitted: bool = True
     competing: bool = True
     redistributable: bool = True
+    sandbox: bool = True
 
     def inheriting(self, parent: "Tool", parent_name: str) -> "Tool":
         """This tool's own keys over its parent's. Both sets of `args` apply."""
@@ -142,11 +143,19 @@ class Tool(Model):
 
 
 @functools.cache
-def catalogue() -> dict[str, Tool]:
+def catalogue_entries() -> dict[str, Tool]:
+    """As they are written, before variants inherit anything."""
     tools: dict[str, Tool] = {}
     for name, keys in yaml.load((RESOURCES / "catalogue.yaml").read_bytes(), yaml.CBaseLoader).items():
         if "environment" in keys:
             keys["environment"] = str(ENVS / keys["environment"])
-        tool = Tool.model_validate({"submitted": False, **keys})
+        tools[name] = Tool.model_validate({"submitted": False, **keys})
+    return tools
+
+
+@functools.cache
+def catalogue() -> dict[str, Tool]:
+    tools: dict[str, Tool] = {}
+    for name, tool in catalogue_entries().items():
         tools[name] = tool.inheriting(tools[tool.parent], tool.parent) if tool.parent else tool
     return tools

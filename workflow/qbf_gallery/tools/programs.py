@@ -4,15 +4,37 @@ import dataclasses
 import functools
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from qbf_gallery.errors import GalleryError
-from qbf_gallery.files import file_hash, fingerprint
+from qbf_gallery.files import fingerprint
+from qbf_gallery.tools.places import Zones
 
 # The formats that a formula can be converted to, best first.
 CONVERSIONS = {"qdimacs": ("qcir", "dqdimacs", "smt2"), "qcir": ("qdimacs", "dqdimacs", "smt2"), "dqdimacs": ("smt2",)}
 OUR_CERTIFIER = "qbf-gallery"
+
+
+@dataclass(frozen=True)
+class Build:
+    """Where the files of a user's tool are, and where they are kept as its runs open them."""
+
+    key: str
+    """The fingerprint of the command, which all of its builds share."""
+    anchor: str
+    """The folder that moves when the edition moves with its tools."""
+    named: list[str]
+    """The files and folders that the edition names. They belong to the tool whether or not a run opens them."""
+    since: float
+    """When the tool was last seen to be this build."""
+    store: str = ""
+    """The store's folder. Without one, the copies last only for as long as the supervisor."""
+    hidden: list[str] = field(default_factory=list)
+    rivals: list[str] = field(default_factory=list)
+    """The folders of the other entries."""
+    use: str = ""
+    """Which of the tool's commands it is: command, trace, certificate or partial. It is empty for an archive's tool."""
+    ticket: str = ""
+    """While this is set, the identity is provisional. `builds.settled` gives the final one after a trial."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +49,7 @@ class Program:
     exit_codes: dict[str, int] = field(default_factory=dict)
     lines: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
-    """The hash of each of the user's files that it runs or reads."""
+    """The hash of each file that the command names."""
     environment: str = ""
     sees_time_limit: bool = False
     """Whether the time limit can change what it does, and so belongs to a run's key."""
@@ -35,6 +57,9 @@ class Program:
     settings: dict[str, Any] = field(default_factory=dict)
     statistics: dict[str, str] = field(default_factory=dict)
     """The pattern for each of its own columns. They cannot change a run, so they are no part of the identity."""
+    sandbox: bool = False
+    build: Build | None = None
+    """Catalogue tools have none, since their recipes say what they are."""
 
     def to_json(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
@@ -43,7 +68,24 @@ class Program:
     def from_json(cls, value: dict[str, Any]) -> "Program":
         # Archives of format 1 have another name for one field.
         value = {"sees_time_limit" if key == "told" else key: item for key, item in value.items()}
-        return cls(**{**value, "parts": [cls.from_json(part) for part in value["parts"]]})
+        build = Build(**value["build"]) if value.get("build") else None
+        return cls(**{**value, "parts": [cls.from_json(part) for part in value["parts"]], "build": build})
+
+    def tracked(self) -> Build:
+        assert self.build
+        return self.build
+
+    def fixed_folders(self) -> list[str]:
+        """The folder of the conda environments, if it has one. Its recipe stands for what is in there."""
+        return [os.path.dirname(self.variables["CONDA_PREFIX"])] if self.environment else []
+
+    def zones(self) -> Zones:
+        build = self.tracked()
+        return Zones(self.fixed_folders(), build.named, build.hidden, build.rivals)
+
+    def search(self) -> str:
+        """The fingerprint of the search paths, which it may inherit from the shell."""
+        return fingerprint(self.variables.get("PATH"), self.variables.get("LD_LIBRARY_PATH"))
 
     def activated(self, activation: dict[str, dict[str, str]]) -> "Program":
         """With the variables that activating its conda environment sets."""
@@ -59,6 +101,10 @@ class Program:
 
     def leaves(self) -> list["Program"]:
         return [leaf for part in self.parts for leaf in part.leaves()] if self.parts else [self]
+
+
+def stages_identity(parts: list[Program], shares: list[float]) -> str:
+    return fingerprint("stages", [(part.identity, part.formats) for part in parts], shares)
 
 
 @functools.cache
@@ -84,24 +130,3 @@ def certification(parts: list[Program], mode: str, seconds: float, memory: int, 
         settings=settings,
         statistics=solver.statistics,
     )
-
-
-class ChangeWatch:
-    """Notices a tool that is replaced or removed while its runs are made."""
-
-    def __init__(self) -> None:
-        self._seen: dict[str, tuple[int, ...]] = {}
-
-    def check(self, program: Program) -> None:
-        for name, expected in program.files.items():
-            try:
-                status = os.stat(name)
-            except FileNotFoundError:
-                raise GalleryError(f"tool {program.name}: {name} is gone; nothing was recorded") from None
-            signature = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-            if self._seen.get(name) != signature and file_hash(Path(name)) != expected:
-                raise GalleryError(
-                    f"tool {program.name}: {name} changed while the edition ran, and the run in flight was dropped. "
-                    "Run the edition again to measure the new version."
-                )
-            self._seen[name] = signature

@@ -1,27 +1,57 @@
-"""From a tool's description to a program: find its executable, and work out its identity."""
+"""From a tool's description to a program: find its executable, and the build that it is now."""
 
 import dataclasses
-import functools
 import os
+import re
 import shutil
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from qbf_gallery.errors import InputError
-from qbf_gallery.files import file_hash, fingerprint
+from qbf_gallery.files import fingerprint
+from qbf_gallery.locations import ENVS
 from qbf_gallery.tools import environments, recipes
-from qbf_gallery.tools.dependencies import dependencies, is_code, is_runtime, is_system
+from qbf_gallery.tools.builds import Builds
+from qbf_gallery.tools.contents import Contents
 from qbf_gallery.tools.model import Tool
-from qbf_gallery.tools.programs import Program
+from qbf_gallery.tools.places import is_system, is_within
+from qbf_gallery.tools.programs import Build, Program, stages_identity
+
+_RUNTIME = re.compile(
+    r"(ba|da|z|k)?sh|env|nice|ionice|timeout|time|taskset|numactl|stdbuf|prlimit|"
+    r"(python|pypy)[\d.]*|perl|ruby|java|node|apptainer|singularity|podman|docker"
+)
+_KEYS = ("~/.ssh", "~/.gnupg", "~/.netrc", "~/.aws", "~/.git-credentials")
+
+
+def is_runtime(path: Path | str) -> bool:
+    """Whether it is an interpreter or a launcher, which starts the program that its arguments name."""
+    return bool(_RUNTIME.fullmatch(os.path.basename(path)))
 
 
 class Resolver:
-    def __init__(self, tools: Mapping[str, Tool], folder: Path, written: set[str] | None = None) -> None:
-        """Paths are relative to `folder`. The files in `written` are tools' outputs, and no part of any identity."""
+    def __init__(
+        self,
+        tools: Mapping[str, Tool],
+        folder: Path,
+        store: Path | None = None,
+        hidden: Sequence[Path] = (),
+        sandbox: bool = True,
+    ) -> None:
+        """Paths are relative to `folder`. `hidden` paths belong to no tool, and a sandbox keeps runs from them.
+
+        Without a `store`, an identity covers only the files that the command names, so it is no key for a user's runs.
+        """
         self._tools = tools
-        self._folder = folder
-        self._written = written or set()
-        self._hash = functools.cache(file_hash)
+        self._folder = Path(os.path.abspath(folder))
+        self._store = store.absolute() if store else None
+        self._builds = Builds(store) if store else None
+        self._contents = self._builds.contents if self._builds else Contents()
+        self._hidden = [*map(os.path.abspath, hidden), *map(os.path.expanduser, _KEYS)]
+        self._sandbox = sandbox
+        self._since = time.time()
+        self._homes = {name: self._home(tool) for name, tool in tools.items()}
 
     def program(self, name: str, key: str = "command") -> Program:
         """`key` chooses among the tool's commands: command, trace, certificate or partial."""
@@ -33,72 +63,98 @@ class Resolver:
         if environment and not environment.is_file():
             raise InputError(f"tools.{name}.environment: there is no file {environment}")
         executable, own = self._executable(name, tool.path or first, environment)
-        extra = [self._folder / file for file in tool.files]
-        for path in (path for path in extra if not path.exists()):
-            raise InputError(f"tools.{name}.files: there is no {path}")
         # An interpreter's script comes before the options that are meant for the script.
         lead = 1 if is_runtime(executable) and rest else 0
         arguments = [self._argument(word) for word in (*rest[:lead], *tool.args, *rest[lead:])]
-        starts = [executable] if own and not is_runtime(executable) else []
-        starts += [path for _, path in arguments if path and path.is_file()]
-        values = (part for name, value in tool.variables.items() if name != "PATH" for part in value.split(":"))
-        places = [Path(value) for value in values if os.path.isabs(value) and not is_system(value)]
-        starts += [path for path in places if is_code(path)]
-        modules = [Path(value) for value in tool.variables.get("PYTHONPATH", "").split(":") if Path(value) in places]
-        named = [path for _, path in arguments if path and path.is_dir() and not self._folder.is_relative_to(path)]
-        starts += [path for folder in named for path in sorted(folder.rglob("*")) if is_code(path)]
-        starts += [
-            path
-            for folder in modules
-            for path in sorted(folder.glob("[!.]*.py")) + sorted(folder.glob("[!.]*/**/*.py"))
-        ]
-        if is_runtime(executable):  # as in `timeout 10 solver`
-            launched = (shutil.which(word) for word, path in arguments if not path and "/" not in word)
-            starts += [Path(file) for file in launched if file and not is_runtime(Path(file))]
-        inline = [word for word, path in arguments if not path and " " in word]
-        found = dependencies([*starts, *extra], inline, self._folder, self._written, tool.variables)
-        files = {str(path): self._hash(path) for path in found}
-        lines = tool.lines.model_dump() if tool.lines else {}
+        paths = [path for _, path in arguments if path]
+        named = [executable, *paths] if own else paths
+        # An update of the system's interpreter must not discard an edition's runs.
+        files = [path for path in named if path.is_file() and not (is_runtime(path) and is_system(str(path)))]
+        hashes = {str(path): self._contents.at(os.path.realpath(path)).content for path in files}
         argv = [str(executable), *(word + str(path or "") for word, path in arguments)]
-        identity = fingerprint(
-            tool.role,
-            executable.name,
-            [word + (path.name if path else "") for word, path in arguments],
-            sorted((Path(path).name, digest) for path, digest in files.items()),
-            [files.get(str(path)) for path in starts],
-            recipes.build_hash(environment) if environment else "",
-            tool.variables,
-            tool.exit_codes.model_dump(exclude_none=True),
-            lines,
-        )
-        return Program(
+        program = Program(
             name=name,
-            identity=identity,
+            identity="",
             kind=tool.role,
             formats=list(tool.formats),
             argv=argv,
             variables={**_search_paths(environment), **tool.variables},
             exit_codes=tool.exit_codes.model_dump(exclude_none=True),
-            lines=lines,
-            files=files,
+            lines=tool.lines.model_dump() if tool.lines else {},
+            files=hashes,
             environment=str(environment or ""),
             sees_time_limit=any("{time}" in word for word in argv),
             statistics=tool.statistics,
+            sandbox=self._sandbox and tool.sandbox,
         )
+        by_name = sorted((os.path.basename(path), digest) for path, digest in hashes.items())
+        identity = listed_identity(program, tool.variables, by_name, [hashes[str(path)] for path in files])
+        program = dataclasses.replace(program, identity=identity)
+        from_recipe = environment and environment.parent == ENVS and not named and not tool.files
+        if from_recipe and not any("/" in word for word in (*argv[1:], *tool.variables.values())):
+            return program
+        program = dataclasses.replace(program, build=self._build(tool, key, program, named))
+        return self._builds.identified(program) if self._builds else program
+
+    def _build(self, tool: Tool, use: str, program: Program, in_command: list[Path]) -> Build:
+        extra = [os.path.abspath(self._folder / os.path.expanduser(file)) for file in tool.files]
+        for path in extra:
+            if not os.path.exists(path):
+                raise InputError(f"tools.{program.name}.files: there is no {path}")
+        # A path such as ../solvers/a moves with the edition, if the folder above them both moves.
+        written = [tool.path or "", *tool.command, *tool.args, *tool.files]
+        above = [str(self._folder / os.path.normpath(word)) for word in written if word.startswith("../")]
+        anchor = os.path.commonpath([self._folder, *map(os.path.normpath, above)])
+
+        def portable(word: str) -> str:
+            return word.replace(f"{anchor}/", "")
+
+        # Two tools in different places are never one, since they may differ in a file that no run has opened yet.
+        executable = program.argv[0]
+        located = Path(executable) in in_command and not is_system(executable)
+        key = fingerprint(
+            program.kind,
+            portable(executable) if located else os.path.basename(executable),
+            [portable(word) for word in program.argv[1:]],
+            [portable(path) for path in extra],
+            [digest for path, digest in program.files.items() if is_system(path)],
+            _recipe_hash(program),
+            tool.variables,
+            program.exit_codes,
+            program.lines,
+        )
+        named = [*(str(path) for path in in_command if path.is_file()), *extra]
+        folders = [str(path) for path in in_command if path.is_dir() and not self._folder.is_relative_to(path)]
+        own = [str(self._folder), self._homes[program.name] or str(self._folder), *named, *folders]
+        rivals = {home for home in self._homes.values() if home and not any(is_within(path, home) for path in own)}
+        if (home := self._homes[program.name]) and not is_within(str(self._folder), home):
+            rivals = {rival for rival in rivals if not is_within(rival, home)}
+        rivals = {rival for rival in rivals if not any(is_within(rival, folder) for folder in folders)}
+        store = str(self._store or "")
+        return Build(key, os.path.realpath(anchor), named, self._since, store, self._hidden, sorted(rivals), use)
+
+    def _home(self, tool: Tool) -> str:
+        """The folder of the first file that the command names by a path, apart from interpreters."""
+        words = [tool.path, *tool.command[1:]] if tool.path else tool.command
+        for _, path in map(self._argument, words):
+            if path and path.is_file() and not is_runtime(path):
+                # A folder on PATH, or that of a virtual environment's scripts, is shared by all.
+                shared = str(path.parent) in os.get_exec_path() or (path.parent.parent / "pyvenv.cfg").exists()
+                return "" if shared else str(path.parent)
+        return ""
 
     def _stages(self, name: str, tool: Tool) -> Program:
         """Stages without a share divide what the others leave."""
         parts = [self.program(stage.tool) for stage in tool.stages]
         statistics = {column: pattern for part in (*parts, tool) for column, pattern in part.statistics.items()}
-        parts = [dataclasses.replace(part, statistics=statistics) for part in parts]
+        parts = [dataclasses.replace(p, statistics=statistics, sandbox=p.sandbox and tool.sandbox) for p in parts]
         given = [stage.share for stage in tool.stages if stage.share]
         rest = (1 - sum(given)) / max(len(parts) - len(given), 1)
         shares = [stage.share or rest for stage in tool.stages]
-        identity = fingerprint("stages", [(part.identity, part.formats) for part in parts], shares)
         formats = [given for given in parts[0].formats if all(part.format_for(given) for part in parts)]
         return Program(
             name,
-            identity,
+            stages_identity(parts, shares),
             "stages",
             formats,
             sees_time_limit=True,
@@ -128,6 +184,29 @@ class Resolver:
         path = self._folder / os.path.expanduser(value)
         named = os.path.isfile(path) or (value.startswith(("./", "../")) and os.path.exists(path))
         return (option + equals, Path(os.path.abspath(path))) if value and named else (word, None)
+
+
+def listed_identity(
+    program: Program, variables: Mapping[str, str], files: Sequence[Sequence[str]], started: Sequence[str]
+) -> str:
+    """The identity of a command and a fixed list of files. Catalogue tools have it, and so had all tools in format 1.
+
+    `files` gives the name and hash of each, and `started` the hashes of those that the command names.
+    """
+    words = []
+    for word in program.argv[1:]:
+        option, equals, value = word.rpartition("=") if word.startswith("-") else ("", "", word)
+        is_path = os.path.isabs(value) and os.path.exists(value)
+        words.append(option + equals + os.path.basename(value) if is_path else word)
+    executable = os.path.basename(program.argv[0])
+    recipe = _recipe_hash(program)
+    return fingerprint(
+        program.kind, executable, words, files, started, recipe, variables, program.exit_codes, program.lines
+    )
+
+
+def _recipe_hash(program: Program) -> str:
+    return recipes.build_hash(Path(program.environment)) if program.environment else ""
 
 
 def _search_paths(environment: Path | None) -> dict[str, str]:

@@ -13,6 +13,7 @@ from qbf_gallery.tracks.results import TrackResults
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.discrepancies import Discrepancies
 from qbf_gallery.verdicts.measuring import is_final, measuring_doubts
+from qbf_gallery.verdicts.sandboxing import sandbox_doubts
 
 _ROSTER = {"role", "base", "author", "technique", "reference", "submitted", "competing", "version"}
 
@@ -35,7 +36,7 @@ def summary(case: Case, discrepancies: Discrepancies) -> dict[str, Any]:
         "unfinished": [name for name in edition.tracks if name not in case.tracks],
         "discrepancies": sorted(discrepancies.entries.values(), key=lambda entry: (entry["formula"], entry["folder"])),
         "rulings": case.rulings,
-        "doubts": measuring_doubts(case),
+        "doubts": [*measuring_doubts(case), *sandbox_doubts(case)],
         "broken_calls": discrepancies.broken_calls(),
     }
 
