@@ -41,8 +41,13 @@ def keep_model(path: Path, number: int, valid_message: str) -> None:
     """Keep a player's valid model as the match's certificate."""
     message = messages.parse(valid_message)
     assert isinstance(message, messages.Assignment)
-    literals = " ".join(str(literal) for literal in message.assignment if literal)
-    _record(path, number, Certificate(f"s SATISFIABLE\nv {literals} 0\n".encode(), "model", "played", "sat"))
+    _record(path, number, _as_certificate(message.assignment, "played"))
+
+
+def _as_certificate(model: list[int], form: Form) -> Certificate:
+    """Only the literals become public, and nothing else that the solver printed."""
+    literals = " ".join(str(literal) for literal in model if literal)
+    return Certificate(f"s SATISFIABLE\nv {literals} 0\n".encode(), "model", form, "sat")
 
 
 def submit(path: Path, number: int, content: bytes, name: str, budget: Budget) -> str:
@@ -58,7 +63,7 @@ def submit(path: Path, number: int, content: bytes, name: str, budget: Budget) -
         try:
             formula = _formula(path, draw, form)
             if is_model:
-                certificate = Certificate(content, "model", form, _check_model(formula, content))
+                certificate = _as_certificate(_valid_model(formula, content), form)
             else:
                 certificate = Certificate(content, "certificate", form, _check(formula, content, name, budget))
         except GalleryError as error:
@@ -102,7 +107,7 @@ def _formula(path: Path, draw: Draw, form: Form) -> Cnf | Circuit:
     return reading.parse(instances.text_in_form(path, draw, form), draw.name).formula
 
 
-def _check_model(formula: Cnf | Circuit, output: bytes) -> str:
+def _valid_model(formula: Cnf | Circuit, output: bytes) -> list[int]:
     assert isinstance(formula, Cnf)
     try:
         model = [int(word) for line in re.findall(rb"(?m)^v (.*)", output) for word in line.split()]
@@ -110,7 +115,7 @@ def _check_model(formula: Cnf | Circuit, output: bytes) -> str:
         raise InputError("a v line holds something other than literals") from None
     if fault := instances.model_fault(formula, model):
         raise GalleryError(fault)
-    return "sat"
+    return model
 
 
 def _check(formula: Cnf | Circuit, content: bytes, name: str, budget: Budget) -> str:

@@ -58,7 +58,9 @@ def prepare(path: Path, pool: Pool, name: str, negate: bool = False) -> Instance
 
 
 def _disguised(formula: Cnf | Circuit, seed: int, negated: bool) -> Cnf | Circuit:
-    return scramble(negation(formula) if negated else formula, seed)
+    if negated:
+        formula = negation(formula)  # type: ignore[type-var]
+    return scramble(formula, seed)
 
 
 def _is_quantified(file: reading.Reading) -> bool:

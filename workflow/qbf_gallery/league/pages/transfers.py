@@ -1,6 +1,7 @@
 """Downloading a finished match's formula and certificate, and submitting a certificate."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from sqlite3 import Row
@@ -28,6 +29,8 @@ SUBMISSIONS = limits.parse("30/hour")
 
 _KEPT_FILES = 10
 _UPLOAD_BYTES = submissions.MEBIBYTES * 2**20 + 4096  # with room for the form around the file
+
+log = logging.getLogger(__name__)
 
 
 class Transfers:
@@ -84,6 +87,7 @@ class Transfers:
                     if not file.exists():
                         await self._worker.run(write, self.site.db, *args, file)
                 except FAILURES as error:
+                    log.error("%s cannot be written: %s", name, error)
                     raise HTTPException(503, "The server cannot write this file. Please tell the host.") from error
         self._files = [*(other for other in self._files if other != file), file]
         while len(self._files) > _KEPT_FILES:
