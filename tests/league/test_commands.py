@@ -4,16 +4,15 @@ import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from itertools import combinations
 from pathlib import Path
 
 import pytest
 
 from qbf_gallery import tables
+from qbf_gallery.certificates.outcome import Outcome
 from qbf_gallery.cli import main
-from qbf_gallery.errors import UndecidedError
 from qbf_gallery.generators.registry import generate
-from qbf_gallery.league import answers, database, evidence, instances, records
+from qbf_gallery.league import answers, database, evidence, instances, proving, records
 from qbf_gallery.league.pool import read_pool
 from qbf_gallery.league.proving import Budget
 from tests.league.harness import FALSE_QBF, SAT, TRUE_QBF, TRUE_QCIR, UNSAT, League, model_of
@@ -98,16 +97,25 @@ def test_a_search_rates_a_match_as_it_was_played(tmp_path, real_tool, name, text
     assert league.query("SELECT proved FROM formulas") == [("sat" if is_true else "unsat",)]
 
 
-def test_a_search_ends_with_its_budget(tmp_path, real_tool):
-    real_tool("depqbf")
-    holes = 14
-    pigeons = [range(1 + holes * pigeon, 1 + holes * (pigeon + 1)) for pigeon in range(holes + 1)]
-    clauses = pigeons + [(-a, -b) for one, other in combinations(pigeons, 2) for a, b in zip(one, other, strict=True)]
-    text = f"p cnf {pigeons[-1][-1]} {len(clauses)}\n" + "".join(f"{' '.join(map(str, row))} 0\n" for row in clauses)
-    league = unrated_match(tmp_path, "pigeons.cnf", text)
-    with pytest.raises(UndecidedError):
-        evidence.seek(league.db, 1, Budget(0.3))
-    assert league.outcomes() == {"no": None, "yes": None}
+def test_a_false_dqbf_is_settled_by_a_bundle_that_can_be_submitted_again(tmp_path, run):
+    text = "p cnf 4 4\na 1 2 0\nd 3 1 0\nd 4 2 0\n3 -2 0\n-3 2 0\n4 -1 0\n-4 1 0\n"
+    league = unrated_match(tmp_path, "f.dqdimacs", text, negate=True)
+    evidence.seek(league.db, 1, Budget(100))
+    assert league.query("SELECT negated, answer, suffix FROM matches, certificates") == [(0, "unsat", "zip")]
+    evidence.write_certificate(league.db, 1, tmp_path / "c.zip")
+    assert run("evidence", 1, tmp_path / "c.zip") == (0, "valid: the formula of match 1 is unsat\n")
+
+
+def test_a_negation_that_resists_is_settled_through_its_formula(tmp_path, monkeypatch):
+    league, seek = unrated_match(tmp_path, "t.qdimacs", TRUE_QBF, negate=True), proving.seek
+    played, stuck = evidence.formula_text(league.db, 1), (Outcome("undecided"), None)
+    monkeypatch.setattr(proving, "seek", lambda formula, budget: stuck if formula == played else seek(formula, budget))
+    evidence.seek(league.db, 1, Budget(100))
+    assert league.outcomes() == {"no": "correct", "yes": "wrong"}
+    assert league.query("SELECT form FROM certificates") == [("unnegated",)]
+    evidence.write_formula(league.db, 1, "unnegated", tmp_path / "formula")
+    evidence.write_certificate(league.db, 1, tmp_path / "certificate")
+    assert main(["check", str(tmp_path / "formula"), str(tmp_path / "certificate")]) == 0
 
 
 @pytest.mark.parametrize(("family", "winner"), [("KBKF", "no"), ("TRUEPARITY", "yes")])

@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import json
 import random
+from itertools import combinations
 
 import psutil
 import pytest
@@ -127,6 +128,39 @@ def test_a_solver_that_is_taken_out_before_the_start_does_not_play(tmp_path):
             league.run("replace-token", "stays")  # that takes back no answer
             league.finish()
     assert league.outcomes() == {"stays": "correct"}
+
+
+def test_a_client_with_many_solvers_keeps_its_allowance_of_messages(tmp_path):
+    league = League(tmp_path, {"a.cnf": UNSAT})
+    tokens = [league.add_solver(str(number)) for number in range(10)]
+    with league.serving(), league.client() as client:
+        client.register(*tokens)
+        client.register(tokens[0])
+        for _ in range(700):
+            client.answer(tokens[1])
+        assert client.ask("requeststatus")["result"] == "ok"
+
+
+def test_a_search_is_repeated_only_with_more_time_and_ends_with_its_server(tmp_path):
+    league = League(tmp_path, {"hard.qdimacs": pigeonhole(14)}, draws=[("hard.qdimacs", True)])
+    token = league.add_solver("x")
+    with league.serving("--evidence-time", 0.2), league.client() as client:
+        client.register(token)
+        client.start_match()
+        league.finish()
+        eventually(lambda: "match 1 has no certificate: out of time" in league.log.read_text())
+    assert (league.outcomes(), league.query("SELECT sought FROM matches")) == ({"x": None}, [(0.2,)])
+    with league.serving("--evidence-time", 600):
+        server = psutil.Process(league.process.pid)
+        searching = eventually(lambda: len(found := server.children(recursive=True)) >= 7 and found)
+    eventually(lambda: not any(map(is_alive, searching)))
+    assert league.query("SELECT sought FROM matches") == [(0.2,)]
+
+
+def pigeonhole(holes):
+    pigeons = [range(1 + holes * pigeon, 1 + holes * (pigeon + 1)) for pigeon in range(holes + 1)]
+    clauses = pigeons + [(-a, -b) for one, other in combinations(pigeons, 2) for a, b in zip(one, other, strict=True)]
+    return f"p cnf {pigeons[-1][-1]} {len(clauses)}\n" + "".join(f"{' '.join(map(str, row))} 0\n" for row in clauses)
 
 
 def test_bad_clients_harm_nobody(tmp_path):

@@ -237,7 +237,7 @@ def test_a_mixed_pool_with_the_token_pages_instructions_and_a_players_certificat
         ]
 
         page.goto("/matches/2")
-        formula, certificate = download(page, "Download it as played", tmp_path), tmp_path / "found.aig"
+        formula, certificate = download(page, "Download it as played", tmp_path), tmp_path / "found.zip"
         assert formula.name == "match-2.qdimacs"
         assert main(["certify", str(formula), "-o", str(certificate)]) == 0
         (junk := tmp_path / "junk").write_text(MARKUP)

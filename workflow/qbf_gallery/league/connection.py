@@ -133,7 +133,8 @@ class _Connection:
         if solver is None:
             return self._refuse("unknown solver token")
         self.registered[token] = solver
-        self.socket.frames_allowed = sockets.FRAMES + _FRAMES_PER_SOLVER * len(self.registered)
+        frames = sockets.FRAMES + _FRAMES_PER_SOLVER * len(self.registered)
+        self.socket.frames_allowed = max(self.socket.frames_allowed, frames)
         if solver["retired_by"]:
             self.complaints.append((token, "the solver is retired, so it did not play"))
         if self.part and self.part.match.state == "running" and not self.part.fetched:

@@ -10,7 +10,6 @@ import zstandard
 from qbf_gallery import files
 from qbf_gallery.errors import GalleryError, InputError, UndecidedError
 from qbf_gallery.formulas import reading
-from qbf_gallery.formulas.circuit import Circuit
 from qbf_gallery.formulas.cnf import Cnf
 from qbf_gallery.league import history, instances, messages, proving, ratings, records
 from qbf_gallery.league.database import transaction
@@ -61,7 +60,7 @@ def submit(path: Path, number: int, content: bytes, name: str, budget: Budget) -
     forms: list[Form] = ["played", "pool"]
     for form in forms:
         try:
-            formula = _formula(path, draw, form)
+            formula = instances.text_in_form(path, draw, form)
             if is_model:
                 certificate = _as_certificate(_valid_model(formula, content), form)
             else:
@@ -86,7 +85,7 @@ def seek(path: Path, number: int, budget: Budget) -> None:
     forms: list[Form] = ["played", "unnegated"] if draw.negated and not proved else ["played"]
     deadline = time.monotonic() + budget.seconds
     for done, form in enumerate(forms):
-        formula = _formula(path, draw, form)
+        formula = instances.text_in_form(path, draw, form)
         share = max(deadline - time.monotonic(), 0.1) / (len(forms) - done)
         outcome, content = proving.seek(formula, dataclasses.replace(budget, seconds=share))
         if content is not None and outcome.proves:
@@ -102,12 +101,8 @@ def _record(path: Path, number: int, certificate: Certificate, keep: bool = True
             records.keep_certificate(db, number, certificate)
 
 
-def _formula(path: Path, draw: Draw, form: Form) -> Cnf | Circuit:
-    """Read from the very text that players download, so that a certificate holds for that."""
-    return reading.parse(instances.text_in_form(path, draw, form), draw.name).formula
-
-
-def _valid_model(formula: Cnf | Circuit, output: bytes) -> list[int]:
+def _valid_model(text: bytes, output: bytes) -> list[int]:
+    formula = reading.parse(text, "the formula").formula
     assert isinstance(formula, Cnf)
     try:
         model = [int(word) for line in re.findall(rb"(?m)^v (.*)", output) for word in line.split()]
@@ -118,7 +113,7 @@ def _valid_model(formula: Cnf | Circuit, output: bytes) -> list[int]:
     return model
 
 
-def _check(formula: Cnf | Circuit, content: bytes, name: str, budget: Budget) -> str:
+def _check(formula: bytes, content: bytes, name: str, budget: Budget) -> str:
     outcome = proving.check(formula, content, name, budget)
     if outcome.proves is None:
         raise {"invalid": GalleryError, "undecided": UndecidedError}.get(outcome.status, InputError)(outcome.reason)

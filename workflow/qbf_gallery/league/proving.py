@@ -1,36 +1,35 @@
-"""The league's two calls into the certificates package. Each works in a process of its own, within a budget."""
+"""The league's two uses of the certifier. Each works in processes of its own, within a budget, and leaves no file."""
 
-import tempfile
+import functools
 from dataclasses import dataclass
-from pathlib import Path
 
-from qbf_gallery.certificates import certifying, checking, limits
-from qbf_gallery.certificates.outcome import Outcome, Progress
-from qbf_gallery.formulas.circuit import Circuit
-from qbf_gallery.formulas.cnf import Cnf
-from qbf_gallery.tools.provision import find_depqbf
+from qbf_gallery.certificates.outcome import Outcome
 
 
 @dataclass(frozen=True)
 class Budget:
     seconds: float
-    mebibytes: int | None = None
+    mebibytes: int | None = None  # None for all of the machine's memory
 
 
-def check(formula: Cnf | Circuit, content: bytes, name: str, budget: Budget) -> Outcome:
-    return limits.within(budget.seconds, budget.mebibytes, lambda _: checking.check(formula, content, name))
+def check(formula: bytes, content: bytes, name: str, budget: Budget) -> Outcome:
+    # These are slow to import, and the server's own process does without them.
+    from qbf_gallery.certificates import jobs
+    from qbf_gallery.execute import machine
+    from qbf_gallery.execute.checker import Checker
+
+    with Checker() as checker:
+        # The checker's process deletes its home even if this one is killed.
+        formula_file, certificate_file = checker.folder.with_name("formula"), checker.folder.with_name("certificate")
+        formula_file.write_bytes(formula)
+        certificate_file.write_bytes(content)
+        job = functools.partial(jobs.check, formula_file, certificate_file, name)
+        return checker.do(job, budget.seconds, budget.mebibytes or machine.memory_mib()).finding.outcome
 
 
-def seek(formula: Cnf | Circuit, budget: Budget) -> tuple[Outcome, bytes | None]:
+def seek(formula: bytes, budget: Budget) -> tuple[Outcome, bytes | None]:
     """The outcome and, if that is valid, the certificate."""
+    from qbf_gallery.execute.seeking import seek_evidence
 
-    def work(progress: Progress) -> Outcome:
-        outcome, certificate = certifying.certify(formula, certifying.solve(formula, find_depqbf, Path(scratch)))
-        if certificate is not None:
-            found.write_bytes(certificate)
-        return outcome
-
-    with tempfile.TemporaryDirectory(prefix="qbf-gallery-") as scratch:
-        found = Path(scratch, "certificate")
-        outcome = limits.within(budget.seconds, budget.mebibytes, work)
-        return outcome, found.read_bytes() if outcome.status == "valid" else None
+    sought = seek_evidence(formula, budget.seconds, budget.mebibytes)
+    return sought.outcome, sought.evidence

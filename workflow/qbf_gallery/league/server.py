@@ -92,7 +92,7 @@ def _open_league(db: Path, pool: Pool, table: Path | None) -> str:
 
 @contextlib.contextmanager
 def _scratch(db: Path) -> Iterator[Path]:
-    """A folder beside the database, so that the next server clears away what a killed one has left."""
+    """A folder for downloads. It lies beside the database, where the next server clears up after a killed one."""
     folder = db.resolve().with_name(f"{db.resolve().name}.scratch")
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(mode=0o700, exist_ok=True)
@@ -114,7 +114,7 @@ def _listen(host: str, port: int) -> socket.socket:
 async def _run(
     db: Path, reader: Connection, pool: Pool, settings: Settings, listener: socket.socket, secret: str, scratch: Path
 ) -> None:
-    referee = Referee(db, reader, pool, settings.schedule, settings.rules, Settler(db, settings.evidence, scratch))
+    referee = Referee(db, reader, pool, settings.schedule, settings.rules, Settler(db, settings.evidence))
     config = uvicorn.Config(
         _application(referee, settings, secret, scratch),
         ws=Socket,

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from pathlib import Path
 
+from qbf_gallery.errors import UndecidedError
 from qbf_gallery.league import evidence, submissions
 from qbf_gallery.league.database import transaction
 from qbf_gallery.league.proving import Budget
@@ -15,10 +16,12 @@ log = logging.getLogger(__name__)
 class Settler:
     """Searches and checks have a worker each, so that a player never waits for a search."""
 
-    def __init__(self, db: Path, budget: Budget, scratch: Path) -> None:
+    def __init__(self, db: Path, budget: Budget) -> None:
         self.db, self.budget = db, budget
         self.match_finished, self.submitted = asyncio.Event(), asyncio.Event()
-        self._seeker, self._checker = Worker(scratch, idle=True), Worker(scratch, idle=True)
+        self._seeker, self._checker = Worker(idle=True), Worker(idle=True)
+        # Matches whose search broke down, as for want of a solver. It is tried again after a restart.
+        self._postponed: set[int] = set()
 
     async def run(self) -> None:
         await asyncio.gather(self._seek(), self._check_submissions())
@@ -32,23 +35,27 @@ class Settler:
                 continue
             try:
                 await self._seeker.run(evidence.seek, self.db, number, self.budget)
-                log.info("match %d has a certificate", number)
-            except FAILURES as error:
+            except UndecidedError as error:
+                await asyncio.to_thread(self._note_search, number)
                 log.info("match %d has no certificate: %s", number, error)
-            except Exception:  # a fault in a search must not end the matches
-                log.exception("the search for a certificate of match %d failed", number)
-            await asyncio.to_thread(self._note_search, number)
+            except Exception as error:  # nothing that goes wrong in a search may end the matches
+                self._postponed.add(number)
+                is_fault = not isinstance(error, FAILURES)
+                log.error("the search for a certificate of match %d failed: %s", number, error, exc_info=is_fault)
+            else:
+                await asyncio.to_thread(self._note_search, number)
+                log.info("match %d has a certificate", number)
 
     def _next_match(self) -> int | None:
         """Unrated matches come first, then those that rest on a known answer, and among equals the latest."""
         with transaction(self.db) as db:
-            match = db.execute(
+            matches = db.execute(
                 """SELECT id FROM matches WHERE state = 'finished' AND rules = 'evidence' AND sought < ?
                    AND id NOT IN (SELECT match FROM certificates)
-                   ORDER BY answer IS NOT NULL, evidence != 'known answer', id DESC LIMIT 1""",
+                   ORDER BY answer IS NOT NULL, evidence != 'known answer', id DESC""",
                 (self.budget.seconds,),
-            ).fetchone()
-        return match["id"] if match else None
+            ).fetchall()
+        return next((match["id"] for match in matches if match["id"] not in self._postponed), None)
 
     def _note_search(self, number: int) -> None:
         with transaction(self.db, write=True) as db:

@@ -4,11 +4,9 @@ import asyncio
 import multiprocessing
 import os
 import signal
-import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from pathlib import Path
 from typing import Any, TypeVar
 
 from qbf_gallery.errors import GalleryError
@@ -21,10 +19,10 @@ _T = TypeVar("_T")
 class Worker:
     """One process that does jobs in order, and is replaced if it dies."""
 
-    def __init__(self, scratch: Path | None = None, idle: bool = False) -> None:
-        """Temporary files go into `scratch`. An `idle` worker yields to those that a match waits for."""
-        self._settings = scratch, idle
-        self._executor = _executor(*self._settings)
+    def __init__(self, idle: bool = False) -> None:
+        """An `idle` worker yields to those that a match waits for."""
+        self._idle = idle
+        self._executor = _executor(idle)
         self._turn = asyncio.Lock()
 
     async def run(self, job: Callable[..., _T], *args: Any) -> _T:
@@ -33,7 +31,7 @@ class Worker:
                 try:
                     return await asyncio.wrap_future(self._executor.submit(job, *args))
                 except BrokenProcessPool:
-                    self._executor = _executor(*self._settings)
+                    self._executor = _executor(self._idle)
         raise GalleryError("a worker process died twice, probably for lack of memory")
 
 
@@ -42,16 +40,12 @@ def stop_all() -> None:
         process.kill()
 
 
-def _executor(scratch: Path | None, idle: bool) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(
-        1, multiprocessing.get_context("spawn"), initializer=_serve_parent, initargs=(scratch, idle)
-    )
+def _executor(idle: bool) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_serve_parent, initargs=(idle,))
 
 
-def _serve_parent(scratch: Path | None, idle: bool) -> None:
+def _serve_parent(idle: bool) -> None:
     os.nice(10 if idle else 5)
-    if scratch:
-        tempfile.tempdir = str(scratch)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
