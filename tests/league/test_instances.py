@@ -1,3 +1,4 @@
+import dataclasses
 import gzip
 import hashlib
 import itertools
@@ -13,8 +14,9 @@ from qbf_gallery.formulas.cnf import Cnf
 from qbf_gallery.league import answers, database, instances, messages
 from qbf_gallery.league.pool import read_pool
 from qbf_gallery.sets import members
+from qbf_gallery.store.formulas import Formula
 from qbf_gallery.store.store import Store
-from tests.league.harness import FALSE_QBF, SAT, TRUE_QBF, League
+from tests.league.harness import FALSE_QBF, SAT, TRUE_QBF, TRUE_QCIR, League
 
 
 def prepared(league, name):
@@ -59,11 +61,20 @@ def test_no_two_matches_send_the_same_text(tmp_path):
         pool.content("a.CNF.gz")
 
 
+@pytest.mark.parametrize(("text", "digest"), [(TRUE_QBF, "1bf8e04dad37fec5"), (TRUE_QCIR, "d1d2505f2e042383")])
+def test_a_negated_match_of_format_2_can_be_written_again(tmp_path, text, digest):
+    """The database holds only the seed, so a change of these bytes would lose the formulas of past matches."""
+    league = League(tmp_path, {"f.qdimacs": text})
+    draw = dataclasses.replace(prepared(league, "f.qdimacs")[0].draw, seed=7, negated=True)
+    played = instances.text_of(instances.played_formula(league.db, draw), "qbf")
+    assert hashlib.sha256(played).hexdigest().startswith(digest)
+
+
 def test_an_editions_set_is_a_pool_with_its_answers(tmp_path):
     objects, folder = Store(tmp_path / "store").objects, tmp_path / "sets" / "all"
     rows = [("t.qdimacs", TRUE_QBF, True, "sat"), ("f.qdimacs", FALSE_QBF, True, ""), ("x.qdimacs", SAT, False, "sat")]
     table = [
-        {"formula": name, "input": objects.put(text.encode()), "included": included, "truth": truth}
+        Formula(name, input=objects.put(text.encode()), included=included, truth=truth)
         for name, text, included, truth in rows
     ]
     files.write_bytes(folder / "formulas.csv", members.table_bytes(table))

@@ -59,7 +59,7 @@ def prepare(path: Path, pool: Pool, name: str, negate: bool = False) -> Instance
 
 def _disguised(formula: Cnf | Circuit, seed: int, negated: bool) -> Cnf | Circuit:
     if negated:
-        formula = negation(formula)  # type: ignore[type-var]
+        formula = negation(formula)
     return scramble(formula, seed)
 
 
