@@ -74,7 +74,7 @@ def test_an_editions_set_is_a_pool_with_its_answers(tmp_path):
     objects, folder = Store(tmp_path / "store").objects, tmp_path / "sets" / "all"
     rows = [("t.qdimacs", TRUE_QBF, True, "sat"), ("f.qdimacs", FALSE_QBF, True, ""), ("x.qdimacs", SAT, False, "sat")]
     table = [
-        Formula(name, input=objects.put(text.encode()), included=included, truth=truth)
+        Formula(name, input=objects.put(text.encode()), included=included, columns={"truth": truth})
         for name, text, included, truth in rows
     ]
     files.write_bytes(folder / "formulas.csv", members.table_bytes(table))
