@@ -67,6 +67,14 @@ def test_a_run_that_cannot_get_its_time_is_starved():
     assert seen.stopped == "starved"
 
 
+def test_a_flood_of_output_does_not_pass_for_a_busy_machine():
+    with Supervisor() as supervisor:
+        supervisor.clear()
+        seen = supervisor.run(["/usr/bin/yes", "SAT calls"], {}, 0.3, 100, 100, watch=[b"SAT\n"])
+    assert seen.stopped == "timeout"
+    assert seen.cpu_s < 0.2
+
+
 def test_a_run_at_its_limit_can_print_but_not_answer(lab):
     lab.script("inner.sh", "trap 'echo conflicts: 7; echo s cnf 1; exit 10' TERM; sleep 100 & wait")
     result = solve(lab, '"$(dirname "$0")/inner.sh"; exit 10', seconds=0.3)

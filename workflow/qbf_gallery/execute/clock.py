@@ -4,6 +4,8 @@ Time in which the run computes, sleeps or waits for a disk is its own. So is tim
 other. The supervisor imports this, so it must stay light.
 """
 
+import time
+
 from qbf_gallery.execute.processes import Sample
 
 _SUSPENDED_S = 1.0
@@ -11,9 +13,12 @@ _SUSPENDED_S = 1.0
 
 
 class Clock:
-    def __init__(self) -> None:
+    def __init__(self, limit: float) -> None:
         self.lost = 0.0
         """The seconds that others have taken from the run."""
+        self._taken = 0.0
+        # Reading a run's output is our work, but a run that prints without end must still reach its time limit.
+        self._end_of_free_reading = time.process_time() + limit
         self._elapsed = 0.0
         self._cpu = 0.0
         self._sample = Sample([])
@@ -56,5 +61,6 @@ class Clock:
         self._unexplained += (elapsed - self._elapsed) - (cpu - self._cpu)
         lost = min(waited + self._blocked, self._unexplained)
         self._unexplained -= lost
-        self.lost = max(0.0, min(self.lost + lost, elapsed - cpu))
+        self._taken = max(0.0, min(self._taken + lost, elapsed - cpu))
+        self.lost = max(0.0, self._taken - max(0.0, time.process_time() - self._end_of_free_reading))
         self._elapsed, self._cpu, self._blocked = elapsed, cpu, 0.0

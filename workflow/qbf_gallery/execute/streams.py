@@ -11,8 +11,11 @@ _LONGEST_LINE = 1 << 16
 def last_matches(patterns: list[str], text: bytes) -> dict[str, str]:
     """For each pattern that occurs in the text, what its group holds the last time."""
     found = {}
+    # A solver may print a figure on every line. Looking at the last lines first saves collecting all the others.
+    last_lines = text[-512:].partition(b"\n")[2]
     for pattern in patterns:
-        if matches := re.findall(pattern.encode(), text, re.MULTILINE):
+        search = re.compile(pattern.encode(), re.MULTILINE).findall
+        if matches := search(last_lines) or search(text):
             found[pattern] = matches[-1][:100].decode(errors="replace")
     return found
 

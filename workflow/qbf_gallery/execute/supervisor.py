@@ -48,7 +48,7 @@ class Run:
         """`wakeup` becomes readable when a child ends."""
         self.request = request
         self.wakeup = wakeup
-        self.clock = Clock()
+        self.clock = Clock(request["time"])
         self.reaped_cpu = self.sampled_cpu = 0.0
         self.next_sample, self.next_pss, self.next_disk = 0.005, 0.0, 0.25
         self.peak = self.last_pss = 0
