@@ -28,7 +28,7 @@ from qbf_gallery.verdicts.discrepancies import Discrepancies
 from qbf_gallery.verdicts.needed import needed, withheld_files
 
 FORMAT = 2
-_PROFILE_KEYS = ("executor", "jobs", "latency-wait", "slurm-status-command", "slurm-init-seconds-before-status-checks")
+_PROFILE_KEYS = ("executor", "jobs", "latency-wait")
 
 
 def pack(case: Case, target: Path) -> None:

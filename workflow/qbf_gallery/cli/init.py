@@ -16,15 +16,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from qbf_gallery.generators import registry
 
-    edition, profile = args.folder / "edition.yaml", args.folder / "slurm" / "config.yaml"
+    edition = args.folder / "edition.yaml"
     if edition.exists():
         raise InputError(f"{edition} exists already, and is left as it is")
     if not (args.folder / "formulas").exists():
         for family in ("EQ", "KBKF", "TRUEPARITY"):
             for made in registry.generate(family, [4, 8, 12, 16], {}, 1, 1):
                 write_bytes(args.folder / "formulas" / made.family / made.name, made.data)
-    if not profile.exists():
-        write_bytes(profile, (ROOT / "workflow" / "profiles" / "slurm" / "config.yaml").read_bytes())
+    for profile in ("slurm/config.yaml", "cluster/config.yaml"):
+        if not (args.folder / profile).exists():
+            write_bytes(args.folder / profile, (ROOT / "workflow" / "profiles" / profile).read_bytes())
     write_bytes(edition, (RESOURCES / "edition.yaml").read_bytes())
     print(f"Wrote {edition}. Next: cd {shlex.quote(str(args.folder))} && qbf-gallery run edition.yaml")
     return 0

@@ -1,4 +1,4 @@
-"""`qbf-gallery rerun [EDITION] --track T [--solver S]`, or `--set S`"""
+"""`qbf-gallery rerun [EDITION] --track T [--solver S]`, `--set S`, or `--cpu-model MODEL`"""
 
 import argparse
 
@@ -10,6 +10,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     what = parser.add_mutually_exclusive_group(required=True)
     what.add_argument("--track", metavar="T", help="measure this track again")
     what.add_argument("--set", metavar="S", help="derive this frozen set again, and bring the edition up to date")
+    what.add_argument("--cpu-model", metavar="MODEL", help="start over on this CPU model, without the runs from others")
     parser.add_argument("--solver", metavar="S", help="only this tool of the track")
     _edition.add_running(parser)
 
@@ -24,6 +25,12 @@ def run(args: argparse.Namespace) -> int:
     if {"-n", "--dry-run", "--dryrun"}.intersection(args.snakemake):
         raise InputError("a rerun cannot be a dry run")
     resolved = resolve(args.edition)
+    if args.cpu_model:
+        if args.solver:
+            raise InputError("--solver goes with --track")
+        count = rerunning.start_over_on(resolved.edition, args.cpu_model)
+        print(f"{count:,} runs from other CPU models no longer count, nor do the sets that were derived from runs.")
+        return launch(args.edition, [], args.cores, False, args.snakemake)
     results = results_folder(resolved.edition.name)
     before = rerunning.members_of(results, args.set) if args.set else {}
     rerunning.ask_for_rerun(resolved, args.track, args.solver, args.set)

@@ -1,5 +1,7 @@
 """The controlling Snakemake process: it holds the edition's lock, starts its jobs' session, and shows progress."""
 
+import atexit
+import contextlib
 import functools
 import logging
 import os
@@ -7,7 +9,7 @@ import shutil
 import sys
 import time
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from snakemake.logging import logger
 from snakemake.settings.types import DeploymentMethod
@@ -43,7 +45,7 @@ class Controller:
         for output in freshness.all_outputs(self.resolved):
             if not self.change_mark(output).exists():
                 write_bytes(self.change_mark(output), b"")
-        self._lock: IO[str] | None = None
+        self._lock = contextlib.ExitStack()
         self._session: Session | None = None
         self._display: Display | None = None
 
@@ -63,7 +65,8 @@ class Controller:
             executing = workflow.executor_plugin is not None and not workflow.dryrun and not workflow.touch
             if executing:
                 self._refuse_what_is_missing()
-                self._lock = lock_edition(self.results)
+                self._lock.enter_context(lock_edition(self.results))
+                atexit.register(self._lock.close)
                 if self._file:
                     ownership.claim(self.results, self._file)
             store = Store(self.results / "store")
@@ -87,8 +90,14 @@ class Controller:
     def _refuse_what_is_missing(self) -> None:
         if missing := forecast.missing_in(self.resolved, self.scope):
             raise InputError("\n".join(missing))
-        if self._workflow.executor_plugin.name == "slurm" and not shutil.which("sbatch"):
+        executor = self._workflow.executor_plugin.name
+        if executor in ("slurm", "qbf-slurm") and not shutil.which("sbatch"):
             raise GalleryError("there is no `sbatch` on PATH; the Slurm profile works on a cluster's login node")
+        if executor == "slurm":
+            logger.warning(
+                "With `executor: slurm`, a preempted job or a busy Slurm can stall the edition. "
+                "Write `executor: qbf-slurm` in the profile."
+            )
 
     def _prepare_jobs(self, found: Freshness) -> None:
         site = configuration.site_of(self._workflow)

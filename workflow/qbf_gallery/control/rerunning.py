@@ -1,14 +1,20 @@
 """Ask for new measurements of a track, or for a frozen set to be derived again. Earlier runs stay in the store."""
 
+import time
 from pathlib import Path
 
 from qbf_gallery import tables
+from qbf_gallery.cluster import other_nodes
+from qbf_gallery.control import freshness
 from qbf_gallery.control.lock import lock_edition
 from qbf_gallery.edition.model import Edition
 from qbf_gallery.edition.references import nearest
 from qbf_gallery.edition.renaming import anchored, under_todays_names
 from qbf_gallery.edition.resolved import Resolved, results_folder
-from qbf_gallery.errors import InputError
+from qbf_gallery.errors import GalleryError, InputError
+from qbf_gallery.execute import machine
+from qbf_gallery.plan.session import Session
+from qbf_gallery.store.journal import Journal
 from qbf_gallery.store.store import Store
 
 
@@ -22,6 +28,32 @@ def ask_for_rerun(resolved: Resolved, track: str | None, solver: str | None, set
         earlier = under_todays_names(store.reruns(), resolved)
         if not any(request.items() <= rerun.items() and not rerun.get("finished") for rerun in earlier):
             store.add_rerun(**anchored(request, resolved))
+
+
+def start_over_on(edition: Edition, model: str) -> int:
+    """Make `model` the edition's CPU model, and withdraw the runs from all others. Returns their number.
+
+    Frozen sets rest on such runs, so they are set aside too.
+    """
+    results = results_folder(edition.name)
+    with lock_edition(results):
+        store, session = Store(results / "store"), Session.newest(results)
+        if session and session.live_batches():
+            raise GalleryError(f"batches of {edition.name} are still running; wait for them, or cancel them")
+        # A misspelt model would withdraw every run, so it must be one that this edition has met.
+        met = {machine.cpu_model(), store.hardware(), *other_nodes.models(results).values()}
+        met |= {record.cpu_model for record in store.runs()}
+        if model not in met - {""}:
+            raise InputError(f"no batch has met the CPU model '{model}'{nearest(model, sorted(met - {''}))}")
+        others = [record for record in store.runs() if record.cpu_model != model]
+        with Journal(store, "other-cpu") as journal:
+            for record in others:
+                journal.retract(record)
+        if others and (store.folder / "frozen").exists():
+            (store.folder / "frozen").rename(store.folder / f"frozen-before-{time.strftime('%Y%m%d%H%M%S')}")
+        store.choose_hardware(model)
+        freshness.forget_all(results)
+    return len(others)
 
 
 def _of_track(edition: Edition, name: str, solver: str) -> dict[str, str]:

@@ -7,10 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from qbf_gallery import leases
+from qbf_gallery.cluster import other_nodes
 from qbf_gallery.errors import GalleryError, explained
-from qbf_gallery.execute.state import State, is_live
+from qbf_gallery.execute.state import State
 from qbf_gallery.files import fingerprint, read_json, write_json
 from qbf_gallery.plan.session import Session
+from qbf_gallery.store.hardware import OtherHardware
 
 if TYPE_CHECKING:
     from qbf_gallery.control.work import EditionWork
@@ -83,17 +86,26 @@ def run_batch(session: Session, receipt: str) -> None:
 
     batch = Path(receipt).with_suffix(".json")
     planned = read_json(batch.with_name("plan.json"))["batches"].get(batch.stem)
+    on_cluster = session.settings["site"]["cluster"]
     # On a cluster, the scheduler has already given the job its memory.
-    with reservation.own_memory(planned["memory"] if planned and not session.settings["site"]["cluster"] else 0):
-        worker.run_batch(batch, is_wanted)
+    with reservation.own_memory(planned["memory"] if planned and not on_cluster else 0):
+        try:
+            worker.run_batch(batch, is_wanted)
+        except OtherHardware as error:
+            if not on_cluster:
+                raise
+            # This is no failure. The next wave gives the batch's runs to another job.
+            other_nodes.note_this_node(session.results, error.model)
+            write_json(Path(receipt), {"other_hardware": str(error)})
+            return
     write_json(Path(receipt), {"tasks_done": State.read(batch).done})
 
 
 def await_batches(session: Session, receipt: str) -> None:
     names = read_json(Path(receipt).with_name("plan.json"))["outliving"]
-    while all(is_live(session.work / name) for name in names):
+    while all(leases.is_held(session.work / name) for name in names):
         time.sleep(0.5)
-    write_json(Path(receipt), {"ended": [name for name in names if not is_live(session.work / name)]})
+    write_json(Path(receipt), {"ended": [name for name in names if not leases.is_held(session.work / name)]})
 
 
 def write_raw_table(session: Session, folder: str) -> None:

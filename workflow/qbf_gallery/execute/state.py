@@ -1,12 +1,13 @@
-"""A batch's state file: its lock, its progress, and the call during which its job died."""
+"""A batch's state file: its progress, and the call during which its job died."""
 
 import contextlib
-import fcntl
 import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from qbf_gallery import leases
 
 
 @dataclass
@@ -31,20 +32,10 @@ class State:
 
 @contextlib.contextmanager
 def holding(batch: Path) -> Iterator[int]:
-    file = os.open(batch.with_suffix(".state"), os.O_RDWR | os.O_CREAT, 0o666)
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield file
-    finally:
-        os.close(file)
-
-
-def is_live(batch: Path) -> bool:
-    try:
-        with batch.with_suffix(".state").open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        pass
-    return False
+    """Wait until no other job works on the batch, and give the open state file."""
+    with leases.holding(batch, wait=True):
+        file = os.open(batch.with_suffix(".state"), os.O_RDWR | os.O_CREAT, 0o666)
+        try:
+            yield file
+        finally:
+            os.close(file)

@@ -15,12 +15,15 @@ from qbf_gallery.files import fingerprint, read_json, write_json
 from qbf_gallery.plan.packing import Expectation, PlannedBatch, Site, pack
 from qbf_gallery.plan.parts import DISPUTES, Part
 from qbf_gallery.plan.session import Session, receipt
+from qbf_gallery.plan.waves import receipts_of
 from qbf_gallery.replay import Replay
 from qbf_gallery.statuses import Status
 from qbf_gallery.store.journal import Journal
 from qbf_gallery.tools import environments
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.settling import settle
+
+MOST_IDLE_WAVES = 10
 
 
 class Planner:
@@ -49,7 +52,7 @@ class Planner:
     def _batches_under_way(self) -> list[Path]:
         session = self._session
         own = [batch for batch in session.batches() if not receipt(batch).exists()]
-        return own + [batch for batch in session.live_batches() if not session.owns(batch)]
+        return own + [batch for batch in session.live_batches(revoke=True) if not session.owns(batch)]
 
     def _missing(self, part: Part) -> tuple[Replay, list[Task]]:
         if part == DISPUTES:
@@ -104,14 +107,27 @@ class Planner:
             if int(path.parent.name.removeprefix("wave")) >= wave and path.with_suffix("") not in spared:
                 path.unlink(missing_ok=True)
 
+    def _idle_waves(self, part: Part, wave: int, progress: str) -> int:
+        """How many waves in a row have achieved nothing. That is allowed only while they land on other CPU models."""
+        results = self._session.results
+        before = read_json(part.plan(results, wave - 1)) if wave > 1 else {}
+        if before.get("progress") != progress:
+            return 0
+        receipts = map(read_json, receipts_of(part.plan(results, wave - 1)))
+        refusals = [own["other_hardware"] for own in receipts if "other_hardware" in own]
+        if not refusals:
+            raise GalleryError(f"the last batches made no progress; their logs are in {part.waves(results)}")
+        if before["idle"] + 1 >= MOST_IDLE_WAVES:
+            raise GalleryError(f"{MOST_IDLE_WAVES} times in a row, no batch has found a suitable node: {refusals[0]}")
+        return before["idle"] + 1
+
     def _write(self, part: Part, wave: int, replay: Replay, tasks: list[Task], holders: set[Path]) -> None:
         session, site, edition = self._session, self._site, replay.edition
         path = part.plan(session.results, wave)
         earlier = [batch for batch in session.batches() if batch.is_relative_to(part.waves(session.results))]
         deaths = [death for batch in earlier for death in State.read(batch).deaths]
         progress = fingerprint(replay.store.signature(), len(deaths), len(tasks), tasks and tasks[0].claims())
-        if tasks and wave > 1 and read_json(part.plan(session.results, wave - 1))["progress"] == progress:
-            raise GalleryError(f"the last batches made no progress; their logs are in {path.parents[1]}")
+        idle = self._idle_waves(part, wave, progress) if tasks else 0
 
         # A task during which a job has died gets a job of its own, so that it is clear whether it is the cause.
         suspects = {task for task, _ in deaths}
@@ -152,6 +168,7 @@ class Planner:
             "shared": [str(batch.relative_to(session.work)) for batch in others if session.owns(batch)],
             "outliving": [str(batch.relative_to(session.work)) for batch in others if not session.owns(batch)],
             "progress": progress,
+            "idle": idle,
             "start": session.number,
             "began": time.time(),
         }

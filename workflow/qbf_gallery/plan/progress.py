@@ -6,11 +6,13 @@ import time
 from collections import defaultdict
 from typing import NamedTuple
 
+from qbf_gallery.cluster import other_nodes
 from qbf_gallery.execute.state import State
 from qbf_gallery.files import read_json
 from qbf_gallery.plan.session import Session
 from qbf_gallery.plan.waves import receipts_of
 from qbf_gallery.statuses import Stage
+from qbf_gallery.store.hardware import choices
 from qbf_gallery.terminal import printable
 from qbf_gallery.units import duration
 
@@ -75,6 +77,7 @@ class Display:
 
     def __init__(self, session: Session, interval: float) -> None:
         self._session, self._interval = session, interval
+        self._other_models: set[str] = set()
         self._ended = threading.Event()
         self._terminal = sys.stderr.isatty()
         self._thread = threading.Thread(target=self._show, daemon=True)
@@ -87,6 +90,7 @@ class Display:
                 progress = Progress.of(self._session)
             except OSError:  # A planner is replacing a wave.
                 continue
+            self._tell_of_other_nodes()
             if self._terminal:
                 bar = f"{'━' * round(24 * progress.share):·<24} " if progress.tasks else ""
                 print(f"\r\033[K\033[?7l{bar}{progress}\033[?7h", end="", file=sys.stderr, flush=True)
@@ -95,6 +99,16 @@ class Display:
             if (progress.doing != last and pause > 3) or (progress.tasks and pause > 30):
                 print(f"[{time.strftime('%H:%M:%S')}] {progress}", file=sys.stderr, flush=True)
                 last, shown = progress.doing, time.monotonic()
+
+    def _tell_of_other_nodes(self) -> None:
+        for model in set(other_nodes.models(self._session.results).values()) - self._other_models:
+            self._other_models.add(model)
+            self.make_room()
+            text = choices(self._session.store.hardware(), model)
+            print(
+                printable(f"A batch has landed on another CPU model, and waits for another node: {text}"),
+                file=sys.stderr,
+            )
 
     def make_room(self) -> None:
         if self._terminal and not self._ended.is_set():

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from qbf_gallery.execute.state import is_live
+from qbf_gallery import leases
+from qbf_gallery.cluster import other_nodes
 from qbf_gallery.files import read_json, write_json
 from qbf_gallery.store.store import Store
 
@@ -32,7 +33,8 @@ class Session:
         token = f"{time.strftime('%Y%m%d%H%M%S')}{os.urandom(2).hex()}"
         session = cls(results, {"number": number, "token": token, **settings})
         session.store.create()
-        shutil.rmtree(session.work / "failures", ignore_errors=True)
+        for folder in (session.work / "failures", other_nodes.folder(results)):
+            shutil.rmtree(folder, ignore_errors=True)
         write_json(session.work / "edition.json", edition)
         write_json(session.work / "start.json", session.settings)
         return session
@@ -68,9 +70,14 @@ class Session:
         """All that this start has planned so far."""
         return sorted(self.work.glob(f"waves/*/wave*/batch-{self.number}-*.json"))
 
-    def live_batches(self) -> list[Path]:
-        """Those that are under way, whichever start they belong to."""
-        return [state.with_suffix(".json") for state in self.work.glob("waves/*/wave*/*.state") if is_live(state)]
+    def live_batches(self, revoke: bool = False) -> list[Path]:
+        """Those that are under way, whichever start they belong to.
+
+        Whoever gives the runs of dead batches to others must `revoke` their locks, in case they were only suspended.
+        """
+        holder = leases.revoke_if_dead if revoke else leases.live_holder
+        claims = self.work.glob("waves/*/wave*/batch-*.lease-*")
+        return [claim.with_suffix(".json") for claim in claims if holder(claim)]
 
     def failures(self) -> list[tuple[int, str]]:
         """The exit status and message of each step that has failed for a reason that we know."""

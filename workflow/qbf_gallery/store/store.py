@@ -10,8 +10,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from qbf_gallery.errors import GalleryError, InputError
+from qbf_gallery.errors import InputError
 from qbf_gallery.files import fingerprint, read_json, write_json
+from qbf_gallery.store.hardware import OtherHardware
 from qbf_gallery.store.lines import Content, read_journal
 from qbf_gallery.store.objects import Objects
 from qbf_gallery.store.records import Runs
@@ -137,10 +138,10 @@ class Store:
                 os.link(offer, self.folder / "hardware.json")
             offer.unlink()
         if self.hardware() != model:
-            raise GalleryError(
-                f"this edition is measured on '{self.hardware()}', but this machine has '{model}', and their times "
-                "are not comparable. Set a node constraint in the profile, or write `mixed_hardware: true`."
-            )
+            raise OtherHardware(self.hardware(), model)
+
+    def choose_hardware(self, model: str) -> None:
+        write_json(self.folder / "hardware.json", {"cpu_model": model})
 
     def add_ulimits(self, limits: dict[str, int]) -> None:
         """Each distinct set of ulimits that runs were made under is kept once."""

@@ -1,0 +1,66 @@
+"""A job's own record of whether it has started, is alive, or has ended. It needs no word from the scheduler.
+
+On the node, this module runs the job: `python -m qbf_gallery.cluster.job_record SCRIPT`.
+"""
+
+import shlex
+import signal
+import subprocess
+import sys
+from enum import Enum, auto
+from pathlib import Path
+
+from qbf_gallery import leases
+from qbf_gallery.files import write_bytes
+
+
+class JobState(Enum):
+    NOT_STARTED = auto()
+    RUNNING = auto()
+    SUCCEEDED = auto()
+    FAILED = auto()
+    DIED = auto()
+    """It has started, and has fallen silent without an exit code, as when its node fails."""
+
+
+class JobRecord:
+    def __init__(self, path: Path) -> None:
+        """`path` is the script that is submitted. The record's files differ from it in their extensions."""
+        self.path = path
+        self._started, self._exit_code = path.with_suffix(".started"), path.with_suffix(".exit")
+
+    @classmethod
+    def create(cls, script: Path, attempt: int = 1) -> "JobRecord":
+        """Wrap one of Snakemake's job scripts. Each submission of it has a record of its own."""
+        record = cls(script.with_name(f"{script.stem.replace('.', '-')}-{attempt}.sh"))
+        for path in (record._started, record._exit_code):  # Snakemake's own retries reuse the script's name.
+            path.unlink(missing_ok=True)
+        command = [sys.executable, "-P", "-m", "qbf_gallery.cluster.job_record", str(record.path), str(script)]
+        record.path.write_text(f"#!/bin/sh\nexec {shlex.join(command)}\n")
+        record.path.chmod(0o755)
+        return record
+
+    def state(self) -> JobState:
+        # The job writes these three in this order, and gives up its lease last.
+        started = self._started.exists()
+        alive = started and leases.is_held(self.path)
+        if self._exit_code.exists():
+            return JobState.SUCCEEDED if self._exit_code.read_text() == "0" else JobState.FAILED
+        if not started:
+            return JobState.NOT_STARTED
+        return JobState.RUNNING if alive else JobState.DIED
+
+    def run(self, script: Path) -> int:
+        with leases.holding(self.path, wait=True):
+            self._started.touch()
+            job = subprocess.Popen(["/bin/sh", script])
+            # A scheduler signals all processes of a job. This one stays to record how the others end.
+            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+                signal.signal(number, signal.SIG_IGN)
+            status = job.wait()
+            write_bytes(self._exit_code, str(status).encode())
+        return status
+
+
+if __name__ == "__main__":
+    sys.exit(JobRecord(Path(sys.argv[1])).run(Path(sys.argv[2])))

@@ -1,1 +1,0 @@
-"""Tools, the supervisor that measures them, and the store of runs."""
