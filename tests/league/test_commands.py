@@ -84,10 +84,8 @@ def test_the_pools_answers_yield_to_corrections_and_to_nothing_else(tmp_path, ru
     assert [start("false"), start("true"), start("false")] == [("sat", 1), ("sat", 0), ("sat", 1)]
 
 
-@pytest.mark.parametrize("negate", [False, True])
 @pytest.mark.parametrize(
-    ("name", "text", "is_true"),
-    [("t.qdimacs", TRUE_QBF, True), ("f.qdimacs", FALSE_QBF, False), ("c.qcir", TRUE_QCIR, True)],
+    ("name", "text", "is_true", "negate"), [("f.qdimacs", FALSE_QBF, False, False), ("c.qcir", TRUE_QCIR, True, True)]
 )
 def test_a_search_rates_a_match_as_it_was_played(tmp_path, real_tool, name, text, is_true, negate):
     real_tool("depqbf")

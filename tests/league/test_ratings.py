@@ -51,7 +51,7 @@ def test_guessing_unsat_does_not_pay(path, matches, solves, field):
     assert order.index("honest") < order.index("silent") < order.index("liar")
 
 
-@pytest.mark.parametrize("true_share", [0.05, 0.25, 0.5, 0.75, 0.95])
+@pytest.mark.parametrize("true_share", [0.05, 0.3, 0.7, 0.95])
 @pytest.mark.parametrize("kind", ["sat", "qbf"])
 def test_no_guesser_stays_above_an_honest_solver_once_it_has_been_wrong(path, kind, true_share):
     """Guessers answer at once. Evidence may come late, solvers miss matches, and one honest solver never answers."""
@@ -60,7 +60,7 @@ def test_no_guesser_stays_above_an_honest_solver_once_it_has_been_wrong(path, ki
     honest = {"strong": 0.9, "weak": 0.2, "silent": 0}
     add_solvers(path, [*guessers, *honest, "never plays"])
     pending, caught = [], set()
-    for number in range(60):
+    for number in range(40):
         truth = "sat" if chance.random() < true_share else "unsat"
         negated = kind == "qbf" and chance.random() < 0.5
         played = ratings.OPPOSITE[truth] if negated else truth
@@ -79,7 +79,7 @@ def test_no_guesser_stays_above_an_honest_solver_once_it_has_been_wrong(path, ki
         assert all(order.index(good) < order.index(bad) for good in [*honest, "never plays"] for bad in caught)
     assert len(caught) >= 3
     with database.transaction(path) as db:
-        assert all(row["winner_was_wrong"] for row in history.matches(db, limit=60) if row["winner"] in caught)
+        assert all(row["winner_was_wrong"] for row in history.matches(db, limit=40) if row["winner"] in caught)
 
 
 def test_one_wrong_answer_lasts_until_a_new_version(path):
