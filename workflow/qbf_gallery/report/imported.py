@@ -92,7 +92,7 @@ def write_runs_report(
         "qbf-gallery": __version__,
     }
     if paper:
-        section, notices = paper_section(paper, runs, tools, styles)
+        section, notices = paper_section(paper, runs, tools)
         report.appendix.append(section)
         report.notices += notices
     report.appendix.append(Section("methods", "Methods", [methods.facts(setup)], methods.RULES))

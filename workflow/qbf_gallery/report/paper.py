@@ -13,7 +13,7 @@ from qbf_gallery.edition.loading import load_as
 from qbf_gallery.errors import InputError
 from qbf_gallery.report import tabular
 from qbf_gallery.report.figures import paper as plots
-from qbf_gallery.report.figures.style import Styles
+from qbf_gallery.report.figures import style
 from qbf_gallery.report.model import Figure, Notice, Section, Table, listing, slug
 from qbf_gallery.report.paper_file import Paper, Scatter
 from qbf_gallery.report.sections import solving
@@ -22,18 +22,20 @@ from qbf_gallery.report.sections.solving import Contest
 _USUAL_COLUMNS = ("solved", "sat", "unsat", "unique", "par2")
 
 
-def paper_section(path: Path, runs: pd.DataFrame, tools: Tools, styles: Styles) -> tuple[Section, list[Notice]]:
+def paper_section(path: Path, runs: pd.DataFrame, tools: Tools) -> tuple[Section, list[Notice]]:
     """What the file at `path` asks for. Places, unique counts and the VBS are among the chosen solvers."""
     paper = load_as(path, Paper)
-    names = [name for name in paper.solvers if name != VBS] or sorted(set(runs["solver"]))
+    everyone = sorted(set(runs["solver"]))
+    names = [name for name in paper.solvers if name != VBS] or everyone
     for name in names:
-        if name not in styles:
-            raise InputError(f"{path}: solvers: none is named {name!r}; there are {listing(sorted(styles), 40)}")
+        if name not in everyone:
+            raise InputError(f"{path}: solvers: none is named {name!r}; there are {listing(everyone, 40)}")
     chosen = runs[runs["solver"].isin(names)]
     common = chosen[chosen.groupby("formula")["solver"].transform("nunique") == len(names)]
     if common.empty:
         raise InputError(f"{path}: solvers: {listing(names)} have no formula in common; choose fewer")
-    contest = Contest("paper", common, tools, styles, seed=1)
+    # Among many solvers some must share a colour, but the chosen few need not.
+    contest = Contest("paper", common, tools, style.assign([names]), seed=1)
     if paper.order == "rank" or not paper.solvers:
         names = contest.solvers
     parts = _Parts(path, paper, contest, [*names, VBS] if paper.vbs else names)

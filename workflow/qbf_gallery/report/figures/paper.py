@@ -39,6 +39,9 @@ def cactus(
 def scatter(
     figure: Figure, *, changes: pd.DataFrame, old: str, new: str, limit: float, keys: Scatter, latex: bool
 ) -> None:
+    if keys.range:  # A point outside the range is drawn at its edge, so that none goes missing.
+        changes = changes.assign(**{name: changes[name].clip(*keys.range) for name in changes.columns[1:3]})
+
     def draw(layout: Layout) -> None:
         solvers.scatter(figure, changes=changes, old=old, new=new, limit=limit, by=keys.by, layout=layout)
         if keys.range:
