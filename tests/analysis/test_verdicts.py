@@ -24,16 +24,39 @@ def test_agreement_confirms_nothing_and_a_majority_wins_nothing():
     assert verdicts("f:a:sat f:b:sat f:c:unsat", truths=proved(f="unsat")) == "wrong wrong confirmed"
 
 
-def test_a_label_disqualifies_only_with_support():
-    assert verdicts("f:a:sat", labels={"f": "unsat"}) == "disputed"
-    assert verdicts("f:a:sat f:b:unsat", labels={"f": "unsat"}) == "wrong confirmed"
-    assert verdicts("f:a:sat f:b:unsat", labels={"f": "unsat"}, truths=proved(f="sat")) == "confirmed wrong"
+def test_a_label_disqualifies_only_with_the_support_of_two_bases():
+    claims, labels = "f:a:sat f:b:unsat f:c:unsat", {"f": "unsat"}
+    assert verdicts("f:a:sat", labels=labels) == "disputed"
+    assert verdicts("f:a:sat f:b:unsat", labels=labels) == "disputed disputed"
+    assert verdicts(claims, labels=labels) == "wrong confirmed confirmed"
+    assert verdicts(claims, labels=labels, bases={"c": "b"}) == "disputed disputed disputed"
+    assert verdicts(claims, labels=labels, truths=proved(f="sat")) == "confirmed wrong wrong"
 
 
-def test_a_liar_is_no_support_for_a_mistaken_label():
-    claims = "f:honest:unsat f:liar:sat g:honest:unsat g:liar:sat"
-    assert "wrong" not in verdicts(claims, labels={"f": "sat", "g": "unsat"})
-    assert verdicts(claims, labels={"f": "sat"}, truths=proved(g="unsat")) == "disputed disputed confirmed wrong"
+def test_a_tool_that_is_contradicted_elsewhere_supports_no_label():
+    claims, labels = "f:a:sat f:b:unsat f:c:unsat g:c:unsat", {"f": "unsat"}
+    assert "wrong" not in verdicts(claims + " g:a:sat", labels=labels)
+    assert "wrong" not in verdicts(claims, labels=labels | {"g": "sat"})
+    assert verdicts(claims, labels=labels, truths=proved(g="sat")) == "disputed disputed disputed wrong"
+
+
+def test_a_second_answer_against_a_supported_label_does_not_save_a_liar():
+    claims = "f:a:sat f:b:unsat f:c:unsat g:a:sat g:b:unsat g:c:unsat"
+    assert verdicts(claims, labels={"f": "unsat", "g": "unsat"}).count("wrong") == 2
+
+
+def test_a_build_that_contradicts_itself_is_out_and_settles_nothing():
+    guess, other = Claim("f", "main", "guesser", "unsat"), Claim("f", "main", "honest", "sat")
+    judgement = Judgement([guess, other], Evidence(self_contradicting={guess}))
+    assert [judgement.of(guess), judgement.of(other)] == [("wrong", "cross-examination"), ("unchecked", "")]
+    assert (judgement.disqualified, judgement.truths) == ({("main", "guesser")}, {})
+
+
+def test_an_answer_is_lone_unless_a_sound_tool_of_another_base_gives_it():
+    claims = [Claim(*words.split()) for words in ("f t a sat", "f t variant sat", "f u liar sat", "g u liar sat")]
+    evidence = Evidence(proved(g="unsat"), bases={"variant": "a"})
+    assert Judgement(claims, evidence).rests_on(claims[0]) == "lone answers"
+    assert Judgement(claims[:3], evidence).rests_on(claims[0]) == ""
 
 
 def test_a_disqualified_tool_creates_no_dispute():

@@ -116,11 +116,10 @@ def test_stages_share_one_limit(lab):
 
 def test_a_rerun_changes_one_track_and_a_wrong_answer_stands(lab):
     lab.formulas()
-    lab.write("answers.csv", "formula,answer\nf0,sat\n")
     moody = lab.script("moody", f"[ -p {lab.folder}/.sober ] || exit 20; {HONEST}", sandbox=False)
+    lab.edition(rulings=[{"formula": "f0", "answer": "sat", "reason": "by hand"}])
     track = {"set": "all", "solvers": ["moody", "s"]}
-    sets = {"all": {"path": "formulas", "answers": "answers.csv"}}
-    lab.edition(tools={"moody": moody, "s": lab.script("s", HONEST)}, sets=sets, tracks={"main": track, "other": track})
+    lab.edition(tools={"moody": moody, "s": lab.script("s", HONEST)}, tracks={"main": track, "other": track})
     before = lab.run().table(track="other")
     os.mkfifo(lab.folder / ".sober")  # Unlike a file, a pipe makes no new build.
     lab.command("rerun", "edition.yaml", "--track", "main", "--solver", "moody")
@@ -178,12 +177,11 @@ def test_another_cpu_model_stops_a_batch_unless_that_is_allowed(lab):
 @pytest.mark.parametrize("change", [{"memory": "2G"}, {"time": 0.2}])
 def test_other_limits_do_not_wash_a_wrong_answer_away(lab, change):
     lab.write("formulas/f", formula(1))
-    lab.write("answers.csv", "formula,answer\nf,sat\n")
     moody = lab.script("moody", f'[ "$2" = 1024 ] && sleep 0.3 && exit 20; {HONEST}') | {
         "command": "./moody {input} {memory}"
     }
     tools = {"moody": moody, "s": lab.script("s", HONEST)}
-    lab.edition(sets={"all": {"path": "formulas", "answers": "answers.csv"}})
+    lab.edition(rulings=[{"formula": "f", "answer": "sat", "reason": "by hand"}])
     for keys in ({}, change):
         assert lab.contest(tools, **keys).run().ranking("disqualified")["moody"] == "True"
 

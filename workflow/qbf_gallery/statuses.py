@@ -40,6 +40,10 @@ class Stage(StrEnum):
     SETTLE = "settle_disputes"
 
 
+PODIUM = 3
+"""How many places a podium has."""
+
+
 class Reliance(StrEnum):
     """What an answer or a place rests on, where nothing has checked that."""
 

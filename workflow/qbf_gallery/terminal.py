@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from qbf_gallery.statuses import PODIUM, RankBy, Reliance
+
 
 def printable(text: str) -> str:
     """Users' names and solvers' output must not steer the terminal."""
@@ -23,25 +25,53 @@ def table_text(header: Sequence[str], rows: Iterable[Sequence[str]], left: Seque
 
 def ranking_text(title: str, ranking: Iterable[Mapping[str, Any]]) -> str:
     """The rows of a ranking.csv, as its text."""
-
-    def number(text: str, form: str) -> str:
-        return format(float(text), form) if text else ""
-
-    def note(row: Mapping[str, Any]) -> str:
-        notes = {"disqualified": row["disqualified"] == "True", "provisional": row["provisional"] == "True"}
-        notes["outside the competition"] = row["competing"] == "False" and row["solver"] != "VBS"
-        notes[f"{row['disputed']} disputed"] = row["disputed"] not in ("", "0")
-        return ", ".join(text for text, holds in notes.items() if holds)
-
-    counts = ("solved", "sat", "unsat", "unique")
+    ranking = list(ranking)
+    counts = ["solved", "sat", "unsat", "unique"]
+    if ranking and "certified" in ranking[0]:
+        counts.insert(0, "certified")
+    header = ["rank", "solver", *counts, "PAR-2", ""]
     rows = [
         [
             row["rank"],
             row["solver"],
-            *(number(row.get(n, ""), "g") for n in counts),
-            number(row.get("par2", ""), ".3f"),
-            note(row),
+            *(_number(row.get(name, ""), "g") for name in counts),
+            _number(row.get("par2", ""), ".3f"),
+            _remarks(row),
         ]
         for row in ranking
     ]
-    return f"{printable(title)}\n{table_text(['rank', 'solver', *counts, 'PAR-2', ''], rows, left=(1, 7))}\n"
+    lines = [printable(title), table_text(header, rows, left=(1, len(header) - 1))]
+    if ranking and ranking[0].get("rank_by") == RankBy.CPU:
+        lines.append("Equal counts are placed by CPU time.")
+    return "\n".join([*lines, ""])
+
+
+def podium_doubts(ranking: Sequence[Mapping[str, Any]]) -> list[str]:
+    """From the rows of a ranking.csv as text, a sentence for each unchecked thing that the podium rests on."""
+    podium = [row for row in ranking if row["rank"] and int(row["rank"]) <= PODIUM]
+    sentences = []
+    for reliance in Reliance:
+        places = sorted({row["rank"] for row in podium if reliance in row.get("rests_on", "")})
+        if not places:
+            continue
+        subject = f"Places {', '.join(places[:-1])} and {places[-1]} rest" if places[1:] else f"Place {places[0]} rests"
+        lone = [f"{row['lone']} of {row['solver']}" for row in podium if row["lone"] not in ("", "0")]
+        which = f": {', '.join(lone)}" if reliance == Reliance.LONE and lone else ""
+        sentences.append(f"{subject} on {reliance} that nothing has checked{which}.")
+    return sentences
+
+
+def _number(text: str, form: str) -> str:
+    return format(float(text), form) if text else ""
+
+
+def _remarks(row: Mapping[str, Any]) -> str:
+    remarks = [name for name in ("disqualified", "provisional") if row[name] == "True"]
+    if row["competing"] == "False" and row["solver"] != "VBS":
+        remarks.append("outside the competition")
+    remarks += [f"{row[name]} {name}" for name in ("disputed", "lone", "refuted") if row.get(name, "") not in ("", "0")]
+    if row.get("certified") and row["solver"] != "VBS":
+        unproved = float(row["solved"]) - float(row["certified"]) - float(row.get("refuted") or 0)
+        if unproved > 0:
+            remarks.append(f"{unproved:g} not certified")
+    return ", ".join(remarks)

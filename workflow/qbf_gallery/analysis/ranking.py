@@ -7,7 +7,7 @@ import pandas as pd
 
 from qbf_gallery.analysis import reliance
 from qbf_gallery.analysis.order import Order
-from qbf_gallery.analysis.scores import Scores, Tools
+from qbf_gallery.analysis.scores import Scores, Tools, column
 from qbf_gallery.statuses import RankBy
 
 ANSWER_COLUMNS = ["sat", "unsat", "unique_sat", "unique_unsat", "lone", "rests_on"]
@@ -15,7 +15,7 @@ LIMIT_COLUMNS = ["par2", "par10", "total_s"]
 COLUMNS = [
     *("solver", "solved", "sat", "unsat", "unique", "par2", "par10", "rank", "disqualified", "competing"),
     *("provisional", "unique_rank", "unique_sat", "unique_unsat", "mean_solved_s", "total_s", "disputed", "formulas"),
-    *("base", "lone", "rests_on", "rank_by", "certified", "solved_cpu_s"),
+    *("base", "lone", "rests_on", "rank_by", "certified", "refuted", "solved_cpu_s"),
 ]
 
 
@@ -41,7 +41,11 @@ def ranking(runs: pd.DataFrame, tools: Tools | None = None, rank_by: str | None 
     table["provisional"] = reliance.provisional(order, runs, tools)
     table["lone"] = pd.array(reliance.lone_counts(runs, rests_on, scores.solvers), dtype="Int64")
     table["rests_on"] = reliance.places_resting(order, runs, rests_on, tools)
-    table = table.assign(**_deciding_columns(order, order.scores))
+    further = _further_scores(runs, tools, order)
+    table = table.assign(**_further_columns(further))
+    if "refuted" in runs:
+        refuted = runs[column(runs, "refuted", False).astype(bool)].groupby("solver")["formula"].nunique()
+        table["refuted"] = pd.array(refuted.reindex(scores.solvers, fill_value=0).tolist(), dtype="Int64")
     table["gain"], table["cost"] = order.totals()
     table = table.sort_values(["disqualified", "rank", "gain", "cost"], ascending=[True, True, False, True])
 
@@ -50,7 +54,7 @@ def ranking(runs: pd.DataFrame, tools: Tools | None = None, rank_by: str | None 
     table["unique_rank"] = best["rank"].rank(method="min").astype("Int64")
 
     virtual_best = _totals(scores.virtual_best()).assign(provisional=False, base="", rests_on="")
-    virtual_best = virtual_best.assign(**_deciding_columns(order, order.scores.virtual_best()))
+    virtual_best = virtual_best.assign(**_further_columns({key: own.virtual_best() for key, own in further.items()}))
     table = pd.concat([table, virtual_best], ignore_index=True).assign(rank_by=str(order.rank_by))
     lacking = [] if "answer" in runs or runs.empty else list(ANSWER_COLUMNS)
     if np.isnan(scores.limit[scores.ran & ~scores.solved]).any():
@@ -64,13 +68,21 @@ def standing(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
     return {row["solver"]: {key: row[key] for key in keys if key in row} for row in table.iloc[:-1].to_dict("records")}
 
 
-def _deciding_columns(order: Order, scores: Scores) -> dict[str, np.ndarray]:
-    """The figure that the order goes by, if the table does not have it anyway."""
-    if order.rank_by == RankBy.CERTIFIED:
-        return {"certified": scores.mean(scores.solved).sum(axis=0).round(8)}
+def _further_scores(runs: pd.DataFrame, tools: Tools, order: Order) -> dict[RankBy, Scores]:
+    """The runs as other orders see them, for the columns that only some tracks have."""
+    further = {RankBy.CERTIFIED: Order.of(runs, tools, RankBy.CERTIFIED).scores} if "certified" in runs else {}
     if order.rank_by == RankBy.CPU:
-        return {"solved_cpu_s": scores.mean(scores.penalised(0)).sum(axis=0)}
-    return {}
+        further[RankBy.CPU] = order.scores
+    return further
+
+
+def _further_columns(further: dict[RankBy, Scores]) -> dict[str, np.ndarray]:
+    columns = {}
+    if scores := further.get(RankBy.CERTIFIED):
+        columns["certified"] = scores.mean(scores.solved).sum(axis=0).round(8)
+    if scores := further.get(RankBy.CPU):
+        columns["solved_cpu_s"] = scores.mean(scores.penalised(0)).sum(axis=0)
+    return columns
 
 
 def _totals(scores: Scores) -> pd.DataFrame:

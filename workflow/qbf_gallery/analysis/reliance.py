@@ -9,7 +9,6 @@ from qbf_gallery.analysis.order import Order
 from qbf_gallery.analysis.scores import Scores, Tools, column, counts
 from qbf_gallery.statuses import Reliance, Status, Verdict
 
-PODIUM = 3
 SEPARATOR = "; "
 
 
@@ -80,3 +79,9 @@ def places_resting(order: Order, runs: pd.DataFrame, rests_on: pd.Series, tools:
             if scores.ranked[index] and (resting[index] or reliance in noted):
                 found[index].append(reliance)
     return [SEPARATOR.join(own) for own in found]
+
+
+def decided_by(order: Order, runs: pd.DataFrame, chosen: pd.Series) -> np.ndarray:
+    """For each solver, whether it would no longer be ahead of some rival if its own `chosen` runs did not count."""
+    without = Order.of(runs.assign(status=runs["status"].mask(chosen, Status.UNKNOWN)), rank_by=order.rank_by)
+    return (order.ahead() & ~order.ahead(without.scores) & order.scores.ranked).any(axis=1)

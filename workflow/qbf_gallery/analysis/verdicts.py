@@ -1,4 +1,4 @@
-"""Who is right. A certificate outranks a ruling, a generator and a label, in this order. A majority is no evidence."""
+"""Who is right. Certificates and generators prove, rulings and labels may be mistaken, and a majority is nothing."""
 
 from __future__ import annotations
 
@@ -7,13 +7,18 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from qbf_gallery.statuses import Status, Verdict
+from qbf_gallery.statuses import Reliance, Status, Verdict
 
 if TYPE_CHECKING:
     import pandas as pd
 
 OPPOSITE = {"sat": "unsat", "unsat": "sat"}
-PROOFS = ("certificate", "generator")
+
+# The kinds of evidence, as the tables name them.
+CERTIFICATE, GENERATOR, RULING, LABEL = "certificate", "generator", "ruling", "label"
+CROSS_EXAMINATION = "cross-examination"
+PROOFS = (CERTIFICATE, GENERATOR)
+_STRENGTH = (LABEL, RULING, GENERATOR, CERTIFICATE)
 
 
 class Claim(NamedTuple):
@@ -45,6 +50,21 @@ class Evidence:
     edges: set[Edge] = field(default_factory=set)
     doubtful: set[str] = field(default_factory=set)
     """Formulas whose conversion is proved to have the other value. Nobody is blamed for either answer."""
+    self_contradicting: set[Claim] = field(default_factory=set)
+    """Answers that their own build contradicts, on the formula's negation or on a copy. They settle no formula."""
+    disqualified: set[tuple[str, str]] = field(default_factory=set)
+    """Tracks and tools that are out for something other than these answers, such as a refuted certificate."""
+    bases: dict[str, str] = field(default_factory=dict)
+    """For a tool that is a variant, the solver of which it is one."""
+    relayed: dict[Claim, str] = field(default_factory=dict)
+    """For the answer of a whole chain, the preprocessor that gave it."""
+
+    def author(self, claim: Claim) -> str:
+        return self.relayed.get(claim, claim.tool) if self.relayed else claim.tool
+
+    def base(self, claim: Claim) -> str:
+        author = self.author(claim)
+        return self.bases.get(author, author)
 
 
 class Lineages:
@@ -63,58 +83,89 @@ class Lineages:
         return formula
 
 
-def conflicts(claims: Iterable[Claim], known: Mapping[str, str], lineages: Lineages) -> set[str]:
-    """The lineages for which both answers are on record."""
+def conflicts(claims: Iterable[Claim], known: Iterable[tuple[str, str]], lineages: Lineages) -> set[str]:
+    """The lineages for which both answers are on record. `known` has pairs of a formula and an answer."""
     said = {(lineages.of(claim.formula), claim.answer) for claim in claims}
-    given = {(lineages.of(formula), answer) for formula, answer in known.items()} | said
+    given = {(lineages.of(formula), answer) for formula, answer in known} | said
     return {lineage for lineage, answer in said if (lineage, OPPOSITE[answer]) in given}
 
 
 class Judgement:
     def __init__(self, claims: Collection[Claim], evidence: Evidence) -> None:
+        self._evidence = evidence
         self.truths = dict(evidence.truths)
-        self._accept_labels(claims, evidence.labels)
-        wrong = {claim for claim in claims if self._refuted(claim)}
-        self.disqualified = {(claim.track, claim.tool) for claim in wrong}
+        self.truths |= {formula: Truth(evidence.labels[formula], LABEL) for formula in self._upheld_labels(claims)}
+        self.wrong = {claim for claim in claims if self._refuted(claim)} | evidence.self_contradicting
+        self.disqualified = {(claim.track, claim.tool) for claim in self.wrong} | evidence.disqualified
         self.broken = sorted(
             edge
             for edge in evidence.edges
             if edge.child in self.truths and self._refuted(Claim(edge.parent, "", "", self.truths[edge.child].answer))
         )
-        unsound = {edge.tool for edge in self.broken} | {claim.tool for claim in wrong}
-        self.lineages = Lineages(edge for edge in evidence.edges if edge.tool not in unsound)
+        self.unsound = {edge.tool for edge in self.broken} | {claim.tool for claim in self.wrong}
+        """The tools that are wrong in some track, or have changed a formula's value."""
+        self.lineages = Lineages(edge for edge in evidence.edges if edge.tool not in self.unsound)
+
+        # What the evidence says about each lineage. Stronger evidence comes later, and so replaces weaker.
         self._known: dict[tuple[str, str], str] = {}
         for formula, answer in evidence.labels.items():
             if formula not in self.truths:
-                self._known[self.lineages.of(formula), answer] = "label"
-        for formula, truth in sorted(self.truths.items()):
+                self._known[self.lineages.of(formula), answer] = LABEL
+        for formula, truth in sorted(self.truths.items(), key=lambda pair: _STRENGTH.index(pair[1].evidence)):
             self._known[self.lineages.of(formula), truth.answer] = truth.evidence
         for formula in evidence.doubtful:
             self._known |= {(self.lineages.of(formula), answer): "" for answer in OPPOSITE}
+
+        self._given = {(claim.formula, claim.answer) for claim in claims}
         self._said: dict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
+        self._witnesses: dict[tuple[str, str], set[str]] = defaultdict(set)
         for claim in claims:
-            if claim not in wrong:
-                self._said[self.lineages.of(claim.formula), claim.answer].add((claim.track, claim.tool))
+            if claim not in self.wrong:
+                key = self.lineages.of(claim.formula), claim.answer
+                self._said[key].add((claim.track, claim.tool))
+                if evidence.author(claim) not in self.unsound:
+                    self._witnesses[key].add(evidence.base(claim))
 
     def _refuted(self, claim: Claim) -> bool:
         truth = self.truths.get(claim.formula)
         return truth is not None and truth.answer != claim.answer
 
-    def _accept_labels(self, claims: Collection[Claim], labels: Mapping[str, str]) -> None:
-        """A label disqualifies only with the support of a tool that nothing speaks against."""
-        labelled = [claim for claim in claims if claim.formula in labels and claim.formula not in self.truths]
-        doubted = {claim.tool for claim in claims if self._refuted(claim)}
+    def _upheld_labels(self, claims: Collection[Claim]) -> set[str]:
+        """The formulas whose labels may disqualify: two bases support them, and nothing contradicts those elsewhere."""
+        evidence = self._evidence
+        labels = {formula: answer for formula, answer in evidence.labels.items() if formula not in self.truths}
+        if not labels:
+            return set()
+        proved_wrong = {evidence.author(c) for c in claims if self._refuted(c) or c in evidence.self_contradicting}
+        unproved = [c for c in claims if c.formula not in self.truths and evidence.author(c) not in proved_wrong]
+        given = {(claim.formula, claim.answer) for claim in unproved} | set(labels.items())
+        contradicted = [claim for claim in unproved if (claim.formula, OPPOSITE[claim.answer]) in given]
+        supporting = [claim for claim in unproved if labels.get(claim.formula) == claim.answer]
 
-        def supported() -> set[str]:
-            return {c.formula for c in labelled if c.answer == labels[c.formula] and c.tool not in doubted}
-
-        plausible = supported()
-        doubted |= {c.tool for c in labelled if c.formula in plausible and c.answer != labels[c.formula]}
-        self.truths |= {formula: Truth(labels[formula], "label") for formula in supported()}
+        # An answer that an upheld label refutes does not speak against the label's supporters. A label that falls
+        # may therefore take others with it, and we go on until none falls.
+        upheld = set(labels)
+        while True:
+            doubted = {
+                evidence.author(claim)
+                for claim in contradicted
+                if claim.formula not in upheld or claim.answer != labels[claim.formula]
+            }
+            bases: dict[str, set[str]] = defaultdict(set)
+            for claim in supporting:
+                if evidence.author(claim) not in doubted:
+                    bases[claim.formula].add(evidence.base(claim))
+            remaining = {formula for formula in upheld if len(bases[formula]) > 1}
+            if remaining == upheld:
+                return upheld
+            upheld = remaining
 
     def of(self, claim: Claim) -> tuple[str, str]:
         """The verdict, and the kind of evidence for it."""
-        if truth := self.truths.get(claim.formula):
+        truth = self.truths.get(claim.formula)
+        if claim in self._evidence.self_contradicting and not (truth and truth.evidence in PROOFS):
+            return Verdict.WRONG, CROSS_EXAMINATION
+        if truth:
             return Verdict.CONFIRMED if truth.answer == claim.answer else Verdict.WRONG, truth.evidence
         lineage = self.lineages.of(claim.formula)
         opposite = lineage, OPPOSITE[claim.answer]
@@ -125,10 +176,34 @@ class Judgement:
                 return Verdict.DISPUTED, ""
         if evidence := self._known.get((lineage, claim.answer)):
             return Verdict.CONFIRMED, evidence
-        for _, tool in self._said[lineage, claim.answer]:
-            if tool != claim.tool:
-                return Verdict.UNCHECKED, "agreement"
-        return Verdict.UNCHECKED, ""
+        return Verdict.UNCHECKED, "" if self.is_lone(claim) else "agreement"
+
+    def is_lone(self, claim: Claim) -> bool:
+        """Whether no sound tool of another base gives this answer."""
+        witnesses = self._witnesses.get((self.lineages.of(claim.formula), claim.answer), ())
+        return all(base == self._evidence.base(claim) for base in witnesses)
+
+    def rests_on(self, claim: Claim, original: str = "") -> str:
+        """The `Reliance` of the verdict, or nothing if the answer is proved, corroborated or in dispute.
+
+        `original` is the formula of which preprocessing has made the one that was answered, if it has.
+        """
+        verdict, evidence = self.of(claim)
+        if evidence in (RULING, LABEL):
+            contested = verdict == Verdict.WRONG or (claim.formula, OPPOSITE[claim.answer]) in self._given
+            if contested or self.is_lone(claim):
+                return Reliance.RULING if evidence == RULING else Reliance.LABEL
+        if verdict == Verdict.UNCHECKED and not evidence:
+            return Reliance.LONE
+        if original and verdict in (Verdict.CONFIRMED, Verdict.UNCHECKED) and not self._has(original, claim.answer):
+            return Reliance.PREPROCESSING
+        return ""
+
+    def _has(self, formula: str, answer: str) -> bool:
+        """Whether the evidence on this very formula, or failing that a tool, gives it this answer."""
+        truth = self.truths.get(formula)
+        known = truth.answer if truth else self._evidence.labels.get(formula)
+        return known == answer if known else (formula, answer) in self._given
 
 
 def judge_table(runs: pd.DataFrame, tools: Mapping[str, Mapping[str, Any]] | None = None) -> pd.DataFrame:
@@ -146,17 +221,20 @@ def judge_table(runs: pd.DataFrame, tools: Mapping[str, Mapping[str, Any]] | Non
     rows = [
         (Claim(formula, "", solver, answer), verdict) for formula, solver, answer, verdict in zip(*columns, strict=True)
     ]
-    evidence = Evidence()
+    evidence = Evidence(bases={name: tool["base"] for name, tool in (tools or {}).items() if tool.get("base")})
     if "known_answer" in runs:
         labelled = runs[runs["known_answer"].isin(list(OPPOSITE))]
         evidence.labels = dict(zip(labelled["formula"], labelled["known_answer"], strict=True))
     stated: dict[str, set[str]] = defaultdict(set)
-    for claim, verdict in rows:
-        if verdict in (Verdict.CONFIRMED, Verdict.WRONG):
+    kinds = runs.loc[has_answer, "evidence"].tolist() if "evidence" in runs else [""] * len(rows)
+    for (claim, verdict), kind in zip(rows, kinds, strict=True):
+        if kind == CROSS_EXAMINATION:  # It proves the build wrong, and says nothing about the formula.
+            evidence.self_contradicting.add(claim)
+        elif verdict in (Verdict.CONFIRMED, Verdict.WRONG):
             stated[claim.formula].add(claim.answer if verdict == Verdict.CONFIRMED else OPPOSITE[claim.answer])
     contradicted = {formula for formula, answers in stated.items() if len(answers) > 1}
     for formula in stated.keys() - contradicted:
-        evidence.truths[formula] = Truth(stated[formula].pop(), "label")
+        evidence.truths[formula] = Truth(stated[formula].pop(), LABEL)
     judgement = Judgement([claim for claim, _ in rows], evidence)
     disqualified = {name for name, tool in (tools or {}).items() if tool.get("disqualified")}
     disqualified.update(runs.loc[runs["verdict"] == Verdict.WRONG, "solver"])

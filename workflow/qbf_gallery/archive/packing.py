@@ -69,6 +69,7 @@ def _link_results(case: Case, results: Path, staged: Path) -> list[str]:
     replay, store, private = case.replay, case.replay.store, withheld_files(case)
     paths = [store.objects.path(digest) for digest in needed(case) - private]
     paths += [listing_path(store, replay.resolved, name) for name in replay.resolved.sources]
+    paths += [*map(replay.sets.origins.path, replay.sets.frozen.values())]
     paths += [*replay.sets.frozen.values(), *store.folder.glob("ulimits/*.json")]
     paths += [path for path in store.folder.glob("*.json") if path.name != "reruns.json"]
     paths += [store.folder / "manifests" / f"{key}.json" for key in replay.resolved.leaves(replay.resolved.programs)]

@@ -7,7 +7,7 @@ from qbf_gallery.analysis.verdicts import OPPOSITE
 from qbf_gallery.statuses import Status
 from qbf_gallery.store.records import Record, Runs
 from qbf_gallery.store.store import LOST_LOG, Store
-from qbf_gallery.tools.programs import Program
+from qbf_gallery.tools.programs import OUR_CERTIFIER, Program
 
 _CUT = re.compile(r"^\[\d+ bytes left out\]$", re.MULTILINE)
 _SINGLE_KINDS = ("solver", "preprocessor")
@@ -29,7 +29,7 @@ def _fault(record: Record, log: str, program: Program | None) -> str:
     if min(record.wall_s, record.cpu_s) < 0:
         return "it took a negative time"
     if record.status == Status.SOLVED:
-        return _fault_of_answer(record, log, program)
+        return _fault_of_answer(record, log, program) or _fault_of_certificates(record, program)
     if record.answer:
         return f"its status is {record.status}"
     if program is None or program.kind not in _SINGLE_KINDS:
@@ -64,6 +64,18 @@ def _fault_of_answer(record: Record, log: str, program: Program | None) -> str:
         return f"neither its exit code {record.exit_code} nor its output says so"
     noted = f"[{record.answer}]\n"
     return "" if (log.endswith(noted) if single else noted in log) else "its log ends otherwise"
+
+
+def _fault_of_certificates(record: Record, program: Program | None) -> str:
+    """A certificate that proves the answer is validated later. Without one, only another tool's word can certify."""
+    attempts = (record.made or {}).get("attempts", ())
+    for attempt in attempts:
+        by_its_word = attempt["certifier"] != OUR_CERTIFIER and not attempt.get("proves")
+        if by_its_word and program and attempt["certifier"] not in [part.name for part in program.parts[1:]]:
+            return f"{attempt['certifier']} is none of its certifiers"
+        if not by_its_word and bool(attempt.get("certified")) != (attempt.get("proves") == record.answer):
+            return "whether it is certified does not follow from its certificate"
+    return ""
 
 
 def _answers(program: Program, record: Record, log: str) -> bool:

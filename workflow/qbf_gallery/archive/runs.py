@@ -37,6 +37,7 @@ def _edition_records(case: Case) -> tuple[list[Record], list[Record]]:
     resolved, runs = case.replay.resolved, case.replay.demand.runs
     tools = {program.identity for program in resolved.programs.values()} | resolved.leaves(resolved.programs).keys()
     tools |= {record.tool for record in runs if record.log in runs.used or record.status == Status.CONVERTED}
+    tools |= case.replay.sets.builds() | set(case.identities().values())  # A frozen set may be an earlier build's.
     formulas = files_of(formula for table in case.sets.values() for formula in table) | case.nodes.keys()
     formulas = with_products(formulas, (record for record in runs if record.made and record.tool in tools))
     own, proofs = [], []

@@ -11,6 +11,7 @@ from qbf_gallery.archive.comparing import Findings, compare, first_differing_lin
 from qbf_gallery.archive.formulas import FormulaChecks
 from qbf_gallery.archive.opening import Opened
 from qbf_gallery.archive.records import inconsistent_records
+from qbf_gallery.archive.sets import frozen_differences
 from qbf_gallery.errors import GalleryError, UndecidedError
 from qbf_gallery.files import file_hash, read_json
 from qbf_gallery.locations import PACKAGE, RESOURCES
@@ -60,7 +61,9 @@ class Verification:
         yield from self._tools()
         yield from self._objects(case)
         yield from FormulaChecks(archive, self.findings).differences(case.replay.demand.runs)
+        yield from frozen_differences(case, self.findings)
         yield from self._certificates(case)
+        yield from self._refutations(case)
 
     def _compare_folder(self, name: str, derived: Path, others: Collection[str] = ()) -> Iterator[str]:
         """The archive may also have the `others`."""
@@ -172,6 +175,26 @@ class Verification:
             if (outcome.status, outcome.proves) != ("valid", answer):
                 yield f"{name} does not prove {answer}: {outcome.reason or outcome.status}"
         self.notes.append(f"Validated again: {len(checkable):,} of {len(claimed):,} certificates.")
+
+    def _refutations(self, case: Case) -> Iterator[str]:
+        """A certificate that disqualifies its solver must be refuted again."""
+        from qbf_gallery.certificates.checking import check
+        from qbf_gallery.formulas.reading import parse
+
+        objects, withheld = self._archive.store.objects, set(self._archive.missing())
+        for run, file in (pair for pairs in case.refuted_certificates.values() for pair in pairs):
+            name, formula = f"the refuted certificate of {run.tool} for {run.formula.name}", run.call.input
+            if not withheld.isdisjoint([file, formula]):
+                continue
+            if file not in objects or formula not in objects:
+                yield f"{name} is missing, or its formula is"
+                continue
+            reading = parse(objects.get(formula), f"formula.{run.call.format}")
+            outcome = check(reading.formula, objects.get(file), file[:12], seconds=self._seconds)
+            if outcome.status == "undecided":
+                raise UndecidedError(f"{name} could not be checked within {self._seconds:g} s; raise --time")
+            if not outcome.refuted:
+                yield f"{name} is not refuted: {outcome.reason}"
 
 
 def _has_our_source(pipeline: Path) -> bool:

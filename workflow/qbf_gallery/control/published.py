@@ -8,7 +8,7 @@ from qbf_gallery.control.freshness import REPORT, TABLES
 from qbf_gallery.control.work import work_of
 from qbf_gallery.files import read_json
 from qbf_gallery.plan.session import Session
-from qbf_gallery.terminal import printable, ranking_text
+from qbf_gallery.terminal import podium_doubts, printable, ranking_text
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:
@@ -32,7 +32,8 @@ def standings(results: Path, tracks: list[str] | None) -> str:
         track = summary["tracks"][name]
         title = f"Track {name}" + f", beside {track['presolved']:,} solved by preprocessing" * bool(track["presolved"])
         errors = ", ".join(f"{solver} {count:,}" for solver, count in track["errors"].items())
-        table = ranking_text(title, _rows(results / "tracks" / name / "ranking.csv"))
+        ranking = _rows(results / "tracks" / name / "ranking.csv")
+        table = ranking_text(title, ranking) + "".join(f"{sentence}\n" for sentence in podium_doubts(ranking))
         lines.append(table + f"Runs that ended in an error: {errors}\n" * bool(errors))
     for path in sorted(results.glob("sets/*/formulas.csv")):
         if aside := [row for row in _rows(path) if row["set_aside"] == "True"]:

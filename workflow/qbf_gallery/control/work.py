@@ -119,7 +119,7 @@ class EditionWork:
         self._write(replay.resolved, part.raw_table, data)
 
     def _derive_set(self, replay: Replay, part: Part) -> bytes:
-        from qbf_gallery.verdicts.case import check_rulings
+        from qbf_gallery.verdicts.rulings import bind_rulings
 
         table = replay.sets.table(part.name)
         self._check_complete([part] if table is None else [])
@@ -131,7 +131,7 @@ class EditionWork:
             # Snakemake deletes the output of a failed job, and this table says why no formula is left.
             write_bytes(self._results / freshness.formulas_table(part.name), data)
             raise
-        check_rulings(replay)
+        bind_rulings(replay)
         return data
 
     def _check_complete(self, incomplete: Iterable[Part]) -> None:

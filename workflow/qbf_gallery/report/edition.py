@@ -93,7 +93,7 @@ class _Edition:
         )
         evidence.add_files(report, self.results, summary, self.sets)
         doubts.add_errors(report)
-        doubts.add_set_aside(report, self.sets)
+        doubts.add_set_aside(report, self.sets, summary["sets"])
         doubts.add_hardware(report, summary["hardware"])
         report.appendix.append(methods.edition_methods(summary))
         if probes := [

@@ -1,6 +1,6 @@
 """Each set's table, from its source or its parents. A step that depends on timings is frozen once it is complete."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,12 @@ from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import fingerprint, read_json, write_json
 from qbf_gallery.sets import operations, timed
+from qbf_gallery.sets.frozen import FrozenSet, Origin, Origins
 from qbf_gallery.sets.members import included
 from qbf_gallery.store.formulas import Derivation, Formula, Unscrambled
 from qbf_gallery.store.records import Record
 from qbf_gallery.store.store import Store
-from qbf_gallery.tools.programs import converter
+from qbf_gallery.tools.programs import Program, converter
 
 
 def listing_path(store: Store, resolved: Resolved, name: str) -> Path:
@@ -46,12 +47,23 @@ class Sets:
         """Sources that were read without storing them."""
         self.bounds: dict[str, int] = {}
         """The most formulas that each set can have."""
-        self.frozen: dict[str, Path] = {}
-        self._unwritten: dict[Path, timed.Changes] = {}
+        self.origins = Origins(store)
+        self.frozen_sets: dict[str, FrozenSet] = {}
+        self._unwritten: list[FrozenSet] = []
+
+    @property
+    def frozen(self) -> dict[str, Path]:
+        return {name: own.path for name, own in self.frozen_sets.items()}
+
+    def builds(self) -> set[str]:
+        """The identities of the builds whose runs the frozen sets were derived from."""
+        return {build["identity"] for own in self.frozen_sets.values() for build in own.origin.builds.values()}
 
     def freeze(self) -> None:
-        for path, changes in self._unwritten.items():
-            write_json(path, changes)
+        for frozen in self._unwritten:
+            self.origins.write(frozen.path, frozen.origin)
+            write_json(frozen.path, frozen.changes)
+        self._unwritten = []
 
     def table(self, name: str) -> list[Formula] | None:
         """Nothing until the source has been read, and all runs are there."""
@@ -125,19 +137,39 @@ class Sets:
             [rerun["generation"] for rerun in reruns],
         )
         path = self._store.folder / "frozen" / f"{key}.json"
-        if path.exists():
-            changes = read_json(path)
-        else:
-            tally = self._demand.tallies[f"set {name}"]
-            requests = RunRequests(self._demand, tally, self._resolved.program, reruns, self._store.objects)
+
+        def derived(origin: Origin, demand: Demand, objects: Container[str]) -> timed.Changes | None:
+            def program(tool: str) -> Program:
+                return origin.as_built(self._resolved.program(tool))
+
+            requests = RunRequests(demand, demand.tallies[f"set {name}"], program, reruns, objects)
+            trusted = step
+            if origin.left_out:
+                trusted = step.model_copy(update={"solvers": [s for s in step.solvers if s not in origin.left_out]})
             try:
-                changes = derive(candidates, step, self._resolved, requests, *more)
+                return derive(candidates, trusted, self._resolved, requests, *more)
             except InputError as error:
                 raise InputError(f"sets.{name}: {error}") from None
-            if changes is None:
-                return None
-            self._unwritten[path] = changes
-        self.frozen[name] = path
+
+        def derive_again() -> timed.Changes | None:
+            # Only the runs are needed for this, so it does not matter which of the formulas are at hand.
+            outputs = {record.made.get("input") for record in self._demand.runs if record.made}
+            return derived(origin, Demand(self._demand.runs), outputs | {member.input for member in candidates})
+
+        is_new, stand_ins = not path.exists(), len(self._demand.runs.stand_ins)
+        if is_new:
+            definition = self._resolved.edition.sets[name]
+            programs = [self._resolved.program(tool) for tool in definition.tools()]
+            origin = self.origins.of_new_set(path, programs, definition.probes())
+            changes = derived(origin, self._demand, self._store.objects)
+        else:
+            origin, changes = self.origins.read(path), read_json(path)
+        if changes is None:
+            return None
+        self.frozen_sets[name] = FrozenSet(path, origin, candidates, changes, derive_again)
+        # A set is not frozen while a run behind it is still to be measured again.
+        if is_new and len(self._demand.runs.stand_ins) == stand_ins:
+            self._unwritten.append(self.frozen_sets[name])
         changed = {member.name: member.updated(change) for member, change in zip(candidates, changes, strict=True)}
         return [changed[member.name] if member.included else member for member in table]
 

@@ -23,14 +23,14 @@ def _probe(
 def drop_trivial(
     candidates: list[Formula], step: DropTrivial, resolved: Resolved, requests: RunRequests
 ) -> Changes | None:
-    """A formula on which the probes disagree is anything but trivial."""
+    """A formula on which the probes disagree is anything but trivial, and so is any if all probes are refuted."""
     rows = _probe(candidates, step.solvers, step.under, resolved.edition.limits.within()[1], requests)
     if rows is None:
         return None
     changes: Changes = []
     for member, row in zip(candidates, rows, strict=True):
-        answers = {record.answer for record in row} | {member.answer or row[0].answer}
-        if len(answers) == 1 and all(record.status == Status.SOLVED for record in row):
+        answers = {record.answer for record in row} | ({member.answer} if member.answer else set())
+        if row and len(answers) == 1 and all(record.status == Status.SOLVED for record in row):
             changes.append({"included": False, "reason": f"trivial: every probe solved it in under {step.under:g} s"})
         else:
             changes.append({"reason": "not trivial"})

@@ -10,7 +10,7 @@ from qbf_gallery.statuses import Stage
 from qbf_gallery.tools.model import Names, Tool
 from qbf_gallery.tools.programs import OUR_CERTIFIER, Program, certification
 from qbf_gallery.tracks.judged import JudgedTrack, Table
-from qbf_gallery.tracks.track import Contest, ToolList
+from qbf_gallery.tracks.track import Contest, RankOrder, ToolList
 from qbf_gallery.values import Limits, Mebibytes, Mistake, Place
 
 PROOF_COMMANDS = ("trace", "certificate", "partial")
@@ -68,6 +68,7 @@ def proving_program(
 class CertificationTrack(Contest):
     stage = Stage.CERTIFY
 
+    rank_by: RankOrder = "certified"
     certifiers: Names = []
     certify: Limits = Limits()
     trace_limit: Mebibytes = 4096
@@ -104,7 +105,9 @@ class CertificationTrack(Contest):
     def tables(self, judged: JudgedTrack, runs: list[Run]) -> dict[str, Table]:
         rows = list(_certificate_rows(runs))
         certificates = {column: [row.get(column) for row in rows] for column in _COLUMNS}
-        return {"runs": judged.runs_table(runs), "certificates": certificates}
+        attempts = [(run.record.made or {}).get("attempts", ()) for run in runs]
+        outcomes = {key: [any(one.get(key) for one in own) for own in attempts] for key in ("certified", "refuted")}
+        return {"runs": judged.runs_table(runs) | outcomes, "certificates": certificates}
 
 
 def _certificate_rows(runs: list[Run]) -> Iterator[dict[str, Any]]:

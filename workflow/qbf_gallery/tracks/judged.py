@@ -48,6 +48,12 @@ class JudgedTrack:
     def _verdict_and_evidence(self, formula: Formula, claimant: str, answer: str) -> tuple[str, str]:
         return self.judgement.of(Claim(formula.input, self.name, claimant, answer)) if answer else ("", "")
 
+    def _rests_on(self, formula: Formula, claimant: str, answer: str) -> str:
+        if not answer:
+            return ""
+        original = formula.original if formula.original != formula.input else ""
+        return str(self.judgement.rests_on(Claim(formula.input, self.name, claimant, answer), original))
+
     def standing_runs(self) -> list[Run]:
         """The track's runs, where a wrong answer of another measurement takes the place of its formula's run."""
         runs = list(self.results.runs)
@@ -67,6 +73,7 @@ class JudgedTrack:
         """`claimants` says for each run who answers for it, if that is not the tool that gave the answer."""
         pairs = list(zip(runs, claimants or [run.tool for run in runs], strict=True))
         table = table_of(RUN_COLUMNS, [self._run_row(run, claimant) for run, claimant in pairs])
+        table["rests_on"] = [self._rests_on(run.formula, claimant, run.record.answer) for run, claimant in pairs]
         if any(run.record.not_final for run in runs):
             table["not_final"] = [run.record.not_final for run in runs]
         if any(run.formula.origin for run in runs):

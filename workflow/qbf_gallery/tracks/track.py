@@ -3,19 +3,21 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import pydantic
 from pydantic import BeforeValidator, Field
 
 from qbf_gallery.demand.requests import Run, RunRequests, Trial
-from qbf_gallery.statuses import Stage
+from qbf_gallery.statuses import RankBy, Stage
 from qbf_gallery.store.formulas import Formula
-from qbf_gallery.tools.model import Names, Tool, listed
+from qbf_gallery.tools.model import Names, Tool, listed, lower
 from qbf_gallery.tools.programs import Program
 from qbf_gallery.tracks.judged import JudgedTrack, Table
 from qbf_gallery.tracks.results import TrackResults
 from qbf_gallery.values import Count, Limits, Mistake, Place
+
+RankOrder = Annotated[Literal["solved", "par2", "cpu", "certified"], BeforeValidator(lower)]
 
 
 class ToolList(NamedTuple):
@@ -46,6 +48,13 @@ class Track(Limits):
     kind: str = "solving"
     set: str
     limits: Annotated[list[Limits], BeforeValidator(listed), Field(min_length=1)] = [Limits()]
+    rank_by: RankOrder = "solved"
+
+    @pydantic.model_validator(mode="after")
+    def _can_be_ranked(self) -> Self:
+        if self.rank_by == RankBy.CERTIFIED and self.stage != Stage.CERTIFY:
+            raise ValueError("`rank_by: certified` needs `kind: certification`")
+        return self
 
     # The edition file
 

@@ -10,13 +10,14 @@ from typing import Any
 from qbf_gallery.certificates.bundles import is_bundle
 from qbf_gallery.files import replacing, write_bytes, write_json
 from qbf_gallery.statuses import Verdict
-from qbf_gallery.verdicts.case import Case, Statement
+from qbf_gallery.verdicts.case import Case
+from qbf_gallery.verdicts.examining import NEGATION, Statement
 
 _EVIDENCE = {
     "certificate": "a validated certificate",
     "ruling": "the organiser's ruling",
     "generator": "the generator's known answer",
-    "label": "the table of known answers, which another solver supports",
+    "label": "the table of known answers, which two other solvers support",
 }
 
 
@@ -27,7 +28,7 @@ class Discrepancies:
         doubted = {
             claim.formula
             for claim, verdict in verdicts.items()
-            if verdict == Verdict.WRONG
+            if claim in case.judgement.wrong
             or (verdict == Verdict.DISPUTED and (claim.track, claim.tool) not in case.judgement.disqualified)
         }
         self._statements: dict[str, dict[Any, tuple[Statement, str]]] = defaultdict(dict)
@@ -37,13 +38,14 @@ class Discrepancies:
             )
         self.entries = {formula: self._entry(formula) for formula in self._statements}
 
-    def broken_calls(self) -> list[dict[str, str]]:
+    def broken_calls(self) -> list[dict[str, Any]]:
         case, truths = self._case, self._case.judgement.truths
         return [
             {
                 "formula": case.nodes[edge.parent].name,
                 "tool": edge.tool,
                 "log": case.edge_logs[edge],
+                "tracks": case.tracks_with({edge.child}),
                 "evidence": f"its input is {truths[edge.parent].answer} by {_EVIDENCE[truths[edge.parent].evidence]}, "
                 f"and its output is {truths[edge.child].answer} by {_EVIDENCE[truths[edge.child].evidence]}",
             }
@@ -53,23 +55,30 @@ class Discrepancies:
     def _entry(self, formula: str) -> dict[str, Any]:
         case, judged = self._case, list(self._statements[formula].values())
         node, truth = case.nodes[formula], case.judgement.truths.get(formula)
-        label = case.evidence.labels.get(formula)
+        is_wrong = any(statement.claim in case.judgement.wrong for statement, _ in judged)
+        is_open = not truth and any(verdict == Verdict.DISPUTED for _, verdict in judged)
         stem = re.sub(r"[^\w.-]+", "_", node.name.rpartition("/")[2], flags=re.ASCII).lstrip(".-")[:60]
         return {
             "formula": node.name + " (preprocessed)" * node.descendant,
             "tracks": sorted({statement.claim.track for statement, _ in judged}),
-            "verdict": Verdict.WRONG if truth else Verdict.DISPUTED,
+            "verdict": Verdict.DISPUTED if is_open else Verdict.WRONG,
             "answers": [
                 {"solver": s.claim.tool, "track": s.claim.track, "answer": s.claim.answer, "verdict": v, "log": s.log}
                 for s, v in judged
             ],
             "truth": truth.answer if truth else "",
-            "evidence": _EVIDENCE[truth.evidence]
-            if truth
-            else f"the table of known answers says {label}" * bool(label),
-            "advice": "" if truth else self._advice(node.format),
+            "evidence": self._evidence(formula, is_wrong),
+            "advice": self._advice(node.format) if is_open else "",
             "folder": f"discrepancies/{stem}-{formula[:8]}",
         }
+
+    def _evidence(self, formula: str, is_wrong: bool) -> str:
+        if truth := self._case.judgement.truths.get(formula):
+            return _EVIDENCE[truth.evidence]
+        if is_wrong:
+            return "a build contradicts its own answer"
+        label = self._case.evidence.labels.get(formula)
+        return f"the table of known answers says {label}" if label else ""
 
     def _advice(self, format: str) -> str:
         ruling = "record a decision under `rulings:`."
@@ -95,6 +104,8 @@ class Discrepancies:
         if entry["truth"]:
             lines.append(f"It is {entry['truth']}, by {entry['evidence']}.")
             lines += [f"The ruling's reason: {case.reasons[formula]}"] if formula in case.reasons else []
+        elif entry["verdict"] == Verdict.WRONG:
+            lines.append("Its value is not known, but a build contradicts its own answer, and so is wrong.")
         else:
             lines += [f"Its value is disputed. {entry['evidence'].capitalize()}".strip(), entry["advice"]]
         if (certificate := case.certificates.get(formula)) and entry["truth"]:
@@ -112,6 +123,12 @@ class Discrepancies:
                 f"== {claim.tool} in track {claim.track}: {claim.answer}, {verdict}",
                 store.log(statement.log),
             ]
+            if contradiction := case.contradictions.get(claim):
+                twin = contradiction.twin
+                name = f"{twin.kind}-{twin.input[:8]}.{twin.format}"
+                files[name] = twin.input
+                what = "the negation" if twin.kind == NEGATION else "a scrambled copy"
+                lines += [f"== {claim.tool} on {what}, {name}: {contradiction.answer}", store.log(contradiction.log)]
             if call:
                 files.setdefault(f"formula.{call.format}", call.input)
                 runs.append({"tool": call.program.name, "answer": claim.answer, "verdict": verdict, "time": call.time})

@@ -10,6 +10,7 @@ from qbf_gallery import tables
 from qbf_gallery.analysis.ranking import ranking
 from qbf_gallery.demand.requests import Run
 from qbf_gallery.sets.members import table_bytes
+from qbf_gallery.statuses import Reliance, Verdict
 from qbf_gallery.tracks.judged import JudgedTrack, Table
 from qbf_gallery.tracks.statistics import Statistics
 from qbf_gallery.verdicts.case import Case
@@ -77,11 +78,23 @@ def _statistics_columns(case: Case, runs: list[Run]) -> Table:
 
 
 def ranked(runs: pd.DataFrame, name: str, case: Case, tools: Mapping[str, dict[str, Any]]) -> pd.DataFrame:
-    """A solver's or preprocessor's wrong answer disqualifies every entry that it is part of."""
-    track, out = case.replay.edition.tracks[name], case.judgement.disqualified
-    entries = {}
-    for entry in track.entries():
+    return ranking(runs, entries(case, name, tools), case.replay.edition.tracks[name].rank_by)
+
+
+def entries(case: Case, name: str, tools: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """The `tools` of a track's ranking. A solver's or preprocessor's wrong answer disqualifies each of its entries."""
+    judgement = case.judgement
+    # A formula that the set's preprocessing has solved is missing from the track, so every place rests on that answer.
+    unchecked = any(
+        judgement.rests_on(claim) or judgement.of(claim)[0] in (Verdict.WRONG, Verdict.DISPUTED)
+        for claim in case.presolved_claims(name)
+    )
+    found = {}
+    for entry in case.replay.edition.tracks[name].entries():
         tool = tools[entry.solver]
-        disqualified = (name, entry.solver) in out or (name, entry.preprocessor) in out
-        entries[entry.name] = tool | {"base": tool["base"] or entry.solver, "disqualified": disqualified}
-    return ranking(runs, entries)
+        found[entry.name] = tool | {
+            "base": tool["base"] or entry.solver,
+            "disqualified": not judgement.disqualified.isdisjoint([(name, entry.solver), (name, entry.preprocessor)]),
+            "rests_on": Reliance.PREPROCESSING if unchecked else "",
+        }
+    return found

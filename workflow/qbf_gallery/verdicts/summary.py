@@ -12,6 +12,7 @@ from qbf_gallery.tools.programs import Program
 from qbf_gallery.tracks.results import TrackResults
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.discrepancies import Discrepancies
+from qbf_gallery.verdicts.doubts import doubts
 from qbf_gallery.verdicts.measuring import is_final, measuring_doubts
 from qbf_gallery.verdicts.sandboxing import sandbox_doubts
 
@@ -36,7 +37,7 @@ def summary(case: Case, discrepancies: Discrepancies) -> dict[str, Any]:
         "unfinished": [name for name in edition.tracks if name not in case.tracks],
         "discrepancies": sorted(discrepancies.entries.values(), key=lambda entry: (entry["formula"], entry["folder"])),
         "rulings": case.rulings,
-        "doubts": [*measuring_doubts(case), *sandbox_doubts(case)],
+        "doubts": [*(doubt._asdict() for doubt in doubts(case)), *measuring_doubts(case), *sandbox_doubts(case)],
         "broken_calls": discrepancies.broken_calls(),
     }
 
@@ -64,7 +65,13 @@ def _set(case: Case, name: str) -> dict[str, Any]:
     if len(sizes := definition.sizes or []) > 2 and sizes == list(range(sizes[0], sizes[-1] + 1)):
         written["sizes"] = f"{sizes[0]}..{sizes[-1]}"
     frozen = name in case.replay.sets.frozen
-    return {"definition": written, "parents": definition.parents, "frozen": frozen, "probes": definition.probes()}
+    return {
+        "definition": written,
+        "parents": definition.parents,
+        "frozen": frozen,
+        "probes": definition.probes(),
+        "tracks": case.tracks_on(name),
+    }
 
 
 def _track(case: Case, name: str, results: TrackResults) -> dict[str, Any]:

@@ -1,14 +1,15 @@
 """What casts doubt on the winners: notices for the first screen, and the tables behind them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from qbf_gallery.analysis.scores import column
 from qbf_gallery.report import evidence
-from qbf_gallery.report.model import Evidence, Explorer, Notice, Report, Section, Table, listing, plural
-from qbf_gallery.statuses import Status, Verdict
+from qbf_gallery.report.model import Evidence, Explorer, Notice, Report, Section, Table, Track, listing, plural
+from qbf_gallery.statuses import Reliance, Status, Verdict
+from qbf_gallery.terminal import podium_doubts
 
 Record = Mapping[str, Any]
 
@@ -18,27 +19,21 @@ def add_discrepancies(
 ) -> None:
     """Records are those of an edition's summary."""
     link = "#discrepancies"
-    out: dict[str, list[str]] = {}
     for track in report.tracks:
-        for name in track.ranking.loc[track.ranking["disqualified"], "solver"]:
-            out.setdefault(name, []).append(track.name)
-    if out:
-        names = (f"{name} ({listing(tracks, 3)})" if len(report.tracks) > 1 else name for name, tracks in out.items())
-        text, tracks = f"Disqualified for wrong answers: {listing(names)}.", [t for own in out.values() for t in own]
-        report.notices.append(Notice(text, link if found else "", tracks=tracks))
-    elif wrong := sum(record["verdict"] == Verdict.WRONG for record in found):
-        report.notices.append(Notice(f"Wrong answers were given on {plural(wrong, 'formula')}.", link))
-    if disputed := sum(record["verdict"] == Verdict.DISPUTED for record in found):
-        text = f"{plural(disputed, 'formula is', 'formulas are')} disputed, and counted for nobody."
-        if open_tracks := [track.name for track in report.tracks if track.ranking["provisional"].any()]:
-            text += f" Places are provisional in {listing(open_tracks)}." if len(report.tracks) > 1 else ""
-        tracks = [track.name for track in report.tracks if track.ranking["disputed"].any()]
+        where = f" in {track.name}" if len(report.tracks) > 1 else ""
+        formulas = set(column(track.runs, "formula", ""))
+        # The records of imported results name no tracks.
+        own = [r for r in found if (track.name in r["tracks"] if "tracks" in r else r["formula"] in formulas)]
+        for text in _verdict_sentences(track, own, where):
+            report.notices.append(Notice(text, link if own else "", tracks=[track.name]))
+        for text in _unchecked_sentences(track):
+            report.notices.append(Notice(f"{track.name}: {text}" if where else text, tracks=[track.name]))
+    every_track = [track.name for track in report.tracks]
+    for tool in sorted({record["tool"] for record in broken}):
+        own = [record for record in broken if record["tool"] == tool]
+        tracks = [name for record in own for name in record.get("tracks", every_track)]
+        text = f"{plural(len(own), 'call')} of {tool} changed a formula's truth value."
         report.notices.append(Notice(text, link, tracks=tracks))
-    if broken:
-        tools = listing(sorted({record["tool"] for record in broken}))
-        report.notices.append(
-            Notice(f"{plural(len(broken), 'call')} of {tools} changed a formula's truth value.", link)
-        )
     if applied := sum(record["applied"] for record in rulings):
         report.notices.append(Notice(f"The organisers ruled on {plural(applied, 'formula')}.", link, grave=False))
 
@@ -53,13 +48,41 @@ def add_discrepancies(
     report.evidence += [Evidence(evidence.page(record["folder"]), record) for record in found if record.get("folder")]
     calls = pd.DataFrame(broken, columns=["formula", "tool", "evidence"])
     logs = {"tool": [answers.link(log=call["log"]) for call in broken]}
-    ruled = pd.DataFrame(rulings, columns=["formula", "answer", "reason", "applied"])
+    ruled = pd.DataFrame(rulings, columns=["formula", "answer", "reason", "applied", "state"]).dropna(axis=1, how="all")
     blocks = [
         _discrepancy_table(found, answers),
         Table("broken-calls", "Preprocessor calls that changed the truth value", calls, links=logs),
         Table("rulings", "Rulings", ruled, "The organisers' decisions. No ruling overrides a certificate."),
     ]
     report.doubts.append(Section("discrepancies", "Discrepancies", [*blocks]))
+
+
+def _verdict_sentences(track: Track, found: Sequence[Record], where: str) -> Iterator[str]:
+    """`found` holds the discrepancies on formulas that the track has."""
+    ranking, wrong, disputed = track.ranking, 0, 0
+    for record in found:
+        verdicts = {given["verdict"] for given in record["answers"] if given.get("track", track.name) == track.name}
+        wrong += Verdict.WRONG in verdicts
+        disputed += record["verdict"] == Verdict.DISPUTED
+    if out := list(ranking.loc[ranking["disqualified"], "solver"]):
+        yield f"Disqualified{where}{' for wrong answers' if wrong else ''}: {listing(out)}."
+    elif wrong:
+        yield f"Wrong answers were given on {plural(wrong, 'formula')}{where}."
+    provisional = ranking["provisional"].any()
+    if disputed:
+        text = f"{plural(disputed, 'formula is', 'formulas are')} disputed{where}, and counted for nobody."
+        yield f"{text} Places are provisional." if provisional else text
+    elif provisional:
+        yield f"Places are provisional{where}."
+
+
+def _unchecked_sentences(track: Track) -> list[str]:
+    cells = track.ranking.astype(object).fillna("").astype(str)
+    sentences = podium_doubts([dict(zip(cells.columns, row, strict=True)) for row in cells.to_numpy()])
+    lone = track.ranking[(column(track.ranking, "lone", 0) > 0) & ~track.ranking["disqualified"]]
+    if len(lone) and not any(Reliance.LONE in sentence for sentence in sentences):
+        sentences.append(f"Off the podium, nothing has checked the lone answers of {listing(lone['solver'], 3)}.")
+    return sentences
 
 
 def _discrepancy_table(found: Sequence[Record], answers: Explorer) -> Table:
@@ -110,8 +133,10 @@ def add_errors(report: Report) -> None:
                 waited.append((track.name, again, explorer.link(remeasured="yes")))
     if errors:
         table = pd.DataFrame(errors, columns=["track", "tool", "runs", "commonest_cause", "link", "log"])
-        text = f"{plural(table['runs'].sum(), 'run')} of {listing(table['tool'].unique(), 4)} ended in an error."
-        report.notices.append(Notice(text, "#errors", tracks=table["track"].tolist()))
+        for name, own in table.groupby("track", sort=False):
+            where = f" in {name}" if len(report.tracks) > 1 else ""
+            text = f"{plural(own['runs'].sum(), 'run')} of {listing(own['tool'].unique(), 4)} ended in an error{where}."
+            report.notices.append(Notice(text, "#errors", tracks=[str(name)]))
         links = {"runs": table.pop("link").tolist(), "commonest_cause": table.pop("log").tolist()}
         shown = table if table["commonest_cause"].ne("").any() else table.drop(columns="commonest_cause")
         note = "These count as unsolved. Each number leads to the runs."
@@ -135,21 +160,26 @@ def add_errors(report: Report) -> None:
 
 def add_hardware(report: Report, models: Sequence[str]) -> None:
     if len(models) > 1:
-        report.notices.append(Notice(f"Mixed hardware: times from {listing(models)} are not comparable.", "#methods"))
+        # A track all of whose runs name one model is not concerned.
+        tracks = [own.name for own in report.tracks if len(set(column(own.runs, "cpu_model", "")) - {""}) != 1]
+        text = f"Mixed hardware: times from {listing(models)} are not comparable."
+        report.notices.append(Notice(text, "#methods", tracks=tracks))
 
 
-def add_set_aside(report: Report, sets: Mapping[str, pd.DataFrame]) -> None:
+def add_set_aside(report: Report, sets: Mapping[str, pd.DataFrame], described: Mapping[str, Record]) -> None:
+    """`described` is what the summary says of each set."""
     parts = [
         formulas.loc[column(formulas, "set_aside", False).astype(bool), ["formula", "reason"]].assign(set=name)
         for name, formulas in sets.items()
         if len(formulas)
     ]
     if parts and len(table := pd.concat(parts).drop_duplicates(["formula", "reason"])):
-        report.notices.append(
-            Notice(
-                f"{plural(len(table), 'file was', 'files were')} set aside as unreadable or ambiguous.", "#set-aside"
-            )
-        )
+        every_track = [track.name for track in report.tracks]
+        for name, own in table.groupby("set", sort=False):
+            text = f"{plural(len(own), 'file was', 'files were')} set aside as unreadable or ambiguous"
+            where = f" in the set {name}" if len(sets) > 1 else ""
+            tracks = described[str(name)].get("tracks", every_track)
+            report.notices.append(Notice(f"{text}{where}.", "#set-aside", tracks=tracks))
         block = Table(
             "set-aside", "Files that no solver was given", table[["formula", "set", "reason"]], folded=len(table) > 10
         )

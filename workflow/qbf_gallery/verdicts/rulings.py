@@ -1,0 +1,104 @@
+"""The organiser's rulings. Each belongs to the bytes that it was made on, which the store remembers."""
+
+import contextlib
+from collections.abc import Mapping
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from qbf_gallery.edition.model import Ruling
+from qbf_gallery.edition.references import nearest
+from qbf_gallery.errors import InputError
+from qbf_gallery.files import fingerprint, read_json, write_json
+from qbf_gallery.replay import Replay
+from qbf_gallery.sets.answers import match_answers
+from qbf_gallery.store.formulas import Formula
+from qbf_gallery.verdicts.seeking import Certificate
+
+Tables = Mapping[str, list[Formula]]
+
+
+class State(StrEnum):
+    CONFIRMED = "confirmed"
+    UNCHECKED = "unchecked"
+    OVERRULED = "overruled"
+    LAPSED = "lapsed"
+    """The file of that name has changed since the ruling was made."""
+    WAITING = "waiting"
+    """The formula's set has not been read yet."""
+
+
+class BoundRuling(NamedTuple):
+    ruling: Ruling
+    formulas: set[str]
+    """The stored formulas that it names, before any preprocessing."""
+    lapsed: bool
+
+    def state(self, certificates: Mapping[str, Certificate]) -> State:
+        if not self.formulas:
+            return State.WAITING
+        if self.lapsed:
+            return State.LAPSED
+        proved = {certificates[formula].answer for formula in self.formulas if formula in certificates}
+        if not proved:
+            return State.UNCHECKED
+        return State.CONFIRMED if proved == {self.ruling.answer} else State.OVERRULED
+
+    def applies(self, certificates: Mapping[str, Certificate]) -> bool:
+        return self.state(certificates) in (State.CONFIRMED, State.UNCHECKED)
+
+    def described(self, certificates: Mapping[str, Certificate]) -> dict[str, Any]:
+        facts = {"applied": self.applies(certificates), "state": self.state(certificates)}
+        return self.ruling.model_dump(exclude={"set"}) | facts
+
+
+def bound_rulings(replay: Replay) -> list[BoundRuling]:
+    sets, files = replay.sets.known_tables(), _remembered(replay)
+    found = []
+    for ruling in replay.edition.rulings:
+        members = ruled(ruling, sets, complete=len(sets) == len(replay.edition.sets))
+        lapsed = any(member.sha256 != files.get(_key(ruling), member.sha256) for member in members)
+        found.append(BoundRuling(ruling, {member.original for member in members}, lapsed))
+    return found
+
+
+def bind_rulings(replay: Replay) -> None:
+    """Remember the file of each new ruling, as soon as its set is read. A ruling that names no formula is refused."""
+    for name in replay.edition.sets if replay.edition.rulings else ():
+        with contextlib.suppress(InputError):  # The set's own job reports this.
+            replay.sets.table(name)
+    sets, known = replay.sets.known_tables(), _remembered(replay)
+    files = dict(known)
+    for ruling in replay.edition.rulings:
+        if members := ruled(ruling, sets, complete=len(sets) == len(replay.edition.sets)):
+            files.setdefault(_key(ruling), members[0].sha256)
+    if files != known:
+        write_json(_path(replay), files, indent=1)
+
+
+def _path(replay: Replay) -> Path:
+    return replay.store.folder / "rulings.json"
+
+
+def _remembered(replay: Replay) -> dict[str, str]:
+    return read_json(_path(replay)) if _path(replay).exists() else {}
+
+
+def _key(ruling: Ruling) -> str:
+    """With another answer or reason, it is a new ruling."""
+    return fingerprint(ruling.model_dump(exclude_defaults=True))
+
+
+def ruled(ruling: Ruling, sets: Tables, complete: bool) -> list[Formula]:
+    """The rows of the formula that a ruling names, in every set."""
+    rows = [(name, member) for name, table in sets.items() for member in table if member.input]
+    within = [member for name, member in rows if ruling.set in (None, name)]
+    names = [member.name for member in within]
+    meant = [ruling.formula] if ruling.formula in names else match_answers({ruling.formula: ruling.answer}, names)
+    files = {member.sha256 for member in within if member.name in meant}
+    if len(files) > 1:
+        raise InputError(f"rulings: several formulas are named {ruling.formula}; say which with `set`")
+    if not files and complete:
+        hint = nearest(ruling.formula, {member.name for member in within})
+        raise InputError(f"rulings: there is no formula '{ruling.formula}'{hint}")
+    return [member for _, member in rows if member.sha256 in files]
