@@ -8,7 +8,7 @@ import pytest
 
 from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.store.store import Store
-from tests.lab import HONEST
+from tests.lab import HONEST, TRUE
 
 
 def test_runs_that_are_not_final_are_provisional_until_the_next_run(lab):
@@ -23,18 +23,26 @@ def test_runs_that_are_not_final_are_provisional_until_the_next_run(lab):
     tracks = {
         "main": {"set": "all", "solvers": ["better", "worse"]},
         "chains": {"kind": "preprocessing", "set": "all", "tools": {"P": "pre"}, "orders": ["P"]},
+        "later": {"set": "hard", "solvers": ["worse"]},
     }
-    lab.edition(tools=tools, tracks=tracks)
+    lab.write("formulas/open.qdimacs", TRUE)
+    hard = {"from": "all", "drop_trivial": {"solvers": ["better"], "under": 10}}
+    lab.edition(tools=tools, tracks=tracks, sets={"all": {"path": "formulas"}, "hard": hard})
     printed = lab.command("run", preexec_fn=functools.partial(resource.setrlimit, resource.RLIMIT_NOFILE, (900, 900)))
     assert "In track main, 2 runs are not final: it failed under hard ulimits" in printed
     assert "2 runs are not final" in (lab.results / "report" / "index.html").read_text()
     assert lab.ranking("provisional") == {"worse": "True", "better": "True", "VBS": "False"}
+    assert "In set hard, 2 runs are not final" in printed
+    assert lab.ranking("provisional", track="later")["worse"] == "True"
+    assert not list(lab.results.glob("store/frozen/*.json"))
     assert sorted(own["open files"] for own in Store(lab.results / "store").notes("ulimits")) == [900]
-    final = [row["log"] for row in lab.table() if not row["not_final"]]
+    final = [row["log"] for row in lab.table() if row["solver"] == "worse"]
 
     assert "Measuring again: 4 runs" in lab.run().printed
     assert lab.ranking() == {"better": "1", "worse": "2", "VBS": ""}
     assert set(lab.ranking("provisional").values()) == {"False"}
+    assert lab.by("formula", "solver", track="later") == {"open.qdimacs": "worse"}
+    assert lab.summary()["final"]
     assert lab.ranking("solved", track="chains")["P"] == "2"
     assert [row["log"] for row in lab.table() if row["solver"] == "worse"] == final
 

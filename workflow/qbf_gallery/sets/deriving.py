@@ -49,6 +49,8 @@ class Sets:
         """The most formulas that each set can have."""
         self.origins = Origins(store)
         self.frozen_sets: dict[str, FrozenSet] = {}
+        self.not_final: dict[str, list[Record]] = {}
+        """For each set that cannot be frozen yet, the runs that are still to be measured again."""
         self._unwritten: list[FrozenSet] = []
 
     @property
@@ -168,7 +170,9 @@ class Sets:
             return None
         self.frozen_sets[name] = FrozenSet(path, origin, candidates, changes, derive_again)
         # A set is not frozen while a run behind it is still to be measured again.
-        if is_new and len(self._demand.runs.stand_ins) == stand_ins:
+        if not_final := self._demand.runs.stand_ins[stand_ins:]:
+            self.not_final[name] = not_final
+        elif is_new:
             self._unwritten.append(self.frozen_sets[name])
         changed = {member.name: member.updated(change) for member, change in zip(candidates, changes, strict=True)}
         return [changed[member.name] if member.included else member for member in table]

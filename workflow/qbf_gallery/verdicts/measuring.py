@@ -5,26 +5,43 @@ from typing import Any
 
 from qbf_gallery.admission.manifests import read_manifest
 from qbf_gallery.admission.trial import HARMLESS
+from qbf_gallery.store.records import Record
 from qbf_gallery.tracks.results import TrackResults
 from qbf_gallery.tracks.statistics import Statistics
 from qbf_gallery.verdicts.case import Case
 
 
-def reasons_not_final(results: TrackResults) -> Counter[str]:
-    """How many of a track's runs and preprocessor calls are not final, for each reason."""
-    records = [run.record for run in results.runs]
-    records += [call.record for chain in results.chains for call in chain.result.progress.calls]
+def _calls(results: TrackResults) -> list[Record]:
+    return [call.record for chain in results.chains for call in chain.result.progress.calls]
+
+
+def _records(results: TrackResults) -> list[Record]:
+    return [run.record for run in results.runs] + _calls(results)
+
+
+def _reasons(records: list[Record]) -> Counter[str]:
+    """How many of these runs are not final, for each reason."""
     return Counter({record.log: record.not_final for record in records if record.not_final}.values())
 
 
 def is_final(case: Case) -> bool:
-    return not any(map(reasons_not_final, case.tracks.values()))
+    return not case.replay.sets.not_final and not any(_reasons(_records(own)) for own in case.tracks.values())
+
+
+def formulas_may_change(case: Case, track: str) -> bool:
+    """Whether a run that is not final has decided which formulas a track's solvers get. Any place may then change."""
+    results = case.tracks[track]
+    if results.runs and _reasons(_calls(results)):
+        return True
+    return any(track in case.tracks_on(name) for name in case.replay.sets.not_final)
 
 
 def measuring_doubts(case: Case) -> list[dict[str, Any]]:
     doubts = [_doubt(text, None, grave=False) for text in _trial_warnings(case)]
+    for name, records in case.replay.sets.not_final.items():
+        doubts.append(_doubt(_not_final_text(f"set {name}", _reasons(records)), case.tracks_on(name), grave=True))
     for name, results in case.tracks.items():
-        if reasons := reasons_not_final(results):
+        if reasons := _reasons(_records(results)):
             doubts.append(_doubt(_not_final_text(f"track {name}", reasons), [name], grave=True))
         for (solver, column), count in sorted(Statistics(results.runs, case.replay.store).unknown.items()):
             text = (

@@ -15,6 +15,7 @@ from qbf_gallery.tracks.judged import JudgedTrack, Table
 from qbf_gallery.tracks.statistics import Statistics
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.discrepancies import Discrepancies
+from qbf_gallery.verdicts.measuring import formulas_may_change
 from qbf_gallery.verdicts.summary import summary, tools
 
 _MEASURES = ("wall_s", "cpu_s", "memory_mib", "exit_code", "conversion_s")
@@ -89,6 +90,7 @@ def entries(case: Case, name: str, tools: Mapping[str, dict[str, Any]]) -> dict[
         judgement.rests_on(claim) or judgement.of(claim)[0] in (Verdict.WRONG, Verdict.DISPUTED)
         for claim in case.presolved_claims(name)
     )
+    provisional = formulas_may_change(case, name)
     found = {}
     for entry in case.replay.edition.tracks[name].entries():
         tool = tools[entry.solver]
@@ -96,5 +98,6 @@ def entries(case: Case, name: str, tools: Mapping[str, dict[str, Any]]) -> dict[
             "base": tool["base"] or entry.solver,
             "disqualified": not judgement.disqualified.isdisjoint([(name, entry.solver), (name, entry.preprocessor)]),
             "rests_on": Reliance.PREPROCESSING if unchecked else "",
+            "provisional": provisional,
         }
     return found
