@@ -1,12 +1,15 @@
 """The harness's CPU for each further run beside BenchExec's, and how true its measurements are.
 
-python bench/harness.py [--benchexec PATH]
+python bench/harness.py [--benchexec PATH] [--formulas SMALL LARGE] [--only runs|large|accuracy]
 """
 
 import argparse
 import csv
+import functools
+import os
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -28,15 +31,15 @@ os._exit(10)
 """
 
 
-def ours(formulas: int) -> float:
+def ours(formulas: int, sandbox: bool) -> float:
     with tempfile.TemporaryDirectory() as name:
-        write_edition(Path(name), formulas, SOLVERS)
+        write_edition(Path(name), formulas, SOLVERS, sandbox=sandbox)
         return cost(GALLERY, "run", "edition.yaml", "--cores", 1, cwd=Path(name)).cpu
 
 
-def benchexec(path: str, formulas: int) -> float:
-    """Without limits, which need cgroups. It mostly waits, so it makes 16 runs at once."""
-    with tempfile.TemporaryDirectory() as name:
+def benchexec(formulas: int, path: str, options: list[str]) -> float:
+    """Without limits, which need cgroups. It mostly waits, so it makes 16 runs at once. Its container hides /tmp."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
         write_edition(Path(name), formulas, 0)
         runs = "".join(f'<rundefinition name="s{n}"></rundefinition>' for n in range(SOLVERS))
         tasks = "<tasks><include>formulas/*/*</include></tasks>"
@@ -48,7 +51,45 @@ def benchexec(path: str, formulas: int) -> float:
             "    def executable(self, locator): return '/bin/true'\n"
             "    def name(self): return 'true'\n"
         )
-        return cost("env", "PYTHONPATH=.", path, "--no-container", "-N", 16, "b.xml", cwd=Path(name)).cpu
+        return cost("env", "PYTHONPATH=.", path, *options, "-N", 16, "b.xml", cwd=Path(name)).cpu
+
+
+def further_runs(benchexec_path: str | None, few: int, many: int) -> Iterator[list[str]]:
+    harnesses = {
+        "qbf-gallery run": functools.partial(ours, sandbox=True),
+        "qbf-gallery run, `sandbox: false`": functools.partial(ours, sandbox=False),
+    }
+    for options in (["--read-only-dir", "/", "--hidden-dir", "/home"], ["--no-container"]) if benchexec_path else ():
+        harnesses[f"benchexec {' '.join(options)}"] = functools.partial(benchexec, path=benchexec_path, options=options)
+    for name, measure in harnesses.items():
+        small, large = measure(few), measure(many)
+        each = (large - small) / ((many - few) * SOLVERS)
+        yield [name, f"{small:.1f} s", f"{large:.1f} s", f"{each * 1000:.2f} ms"]
+
+
+def large_tool() -> Iterator[list[str]]:
+    """A tool of 1 GB in 20,000 files, all of which belong to it, and a hundred of which each run reads."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for number in range(20_000):
+            path = folder / "large" / str(number // 100) / str(number)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(os.urandom(50_000))
+        (folder / "large/run.sh").write_text('cat "$(dirname "$0")"/7/* > /dev/null; exit 10\n')
+        time.sleep(2)  # The hash of a file that has only just been written is not remembered.
+        edition = {
+            "tools": {"large": {"command": "sh large/run.sh {input}", "files": "large"}},
+            "tracks": {"main": {"set": "all", "solvers": ["large"]}},
+        }
+        write_edition(folder, 10, 0, **edition)
+
+        def start(title: str) -> list[str]:
+            return [title, f"{cost(GALLERY, 'run', 'edition.yaml', '--cores', 1, cwd=folder).cpu:.1f} s"]
+
+        yield start("the first start, with 10 runs")
+        yield start("a start with nothing to do")
+        write_edition(folder, 110, 0, **edition)
+        yield start("a start with 100 more runs")
 
 
 def accuracy() -> Iterator[list[str]]:
@@ -78,16 +119,16 @@ def accuracy() -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--benchexec", help="the path of its executable")
+    parser.add_argument("--formulas", type=int, nargs=2, default=[100, 1000], help="for the two editions")
+    parser.add_argument("--only", choices=["runs", "large", "accuracy"])
     args = parser.parse_args()
-    harnesses = {"qbf-gallery run": ours}
-    if args.benchexec:
-        harnesses["benchexec --no-container"] = lambda formulas: benchexec(args.benchexec, formulas)
-    rows = []
-    for name, measure in harnesses.items():
-        small, large = measure(100), measure(1000)
-        rows.append([name, f"{small:.1f} s", f"{large:.1f} s", f"{(large - small) / 9:.2f} ms"])
-    print_table(["CPU", "1,000 runs", "10,000 runs", "Each further run"], rows)
-    print_table(["A process of known cost", "Measured"], accuracy())
+    if args.only in (None, "runs"):
+        counts = [f"{formulas * SOLVERS:,} runs" for formulas in args.formulas]
+        print_table(["CPU", *counts, "Each further run"], further_runs(args.benchexec, *args.formulas))
+    if args.only in (None, "large"):
+        print_table(["A tool of 1 GB in 20,000 files", "CPU"], large_tool())
+    if args.only in (None, "accuracy"):
+        print_table(["A process of known cost", "Measured"], accuracy())
 
 
 if __name__ == "__main__":

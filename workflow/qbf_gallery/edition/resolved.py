@@ -138,7 +138,7 @@ def _programs(
             programs[name, key] = resolver.program(name, key)
         except InputError as error:
             missing["tools", name] = str(error)
-            formats = list(edition.all_tools[name].formats)
+            formats: list[str] = list(edition.all_tools[name].formats)
             programs[name, key] = Program(name, fingerprint(_ABSENT, name, key), _ABSENT, formats)
     return programs
 

@@ -146,7 +146,8 @@ class Resolver:
     def _stages(self, name: str, tool: Tool) -> Program:
         """Stages without a share divide what the others leave."""
         parts = [self.program(stage.tool) for stage in tool.stages]
-        statistics = {column: pattern for part in (*parts, tool) for column, pattern in part.statistics.items()}
+        statistics = {column: pattern for part in parts for column, pattern in part.statistics.items()}
+        statistics |= tool.statistics
         parts = [dataclasses.replace(p, statistics=statistics, sandbox=p.sandbox and tool.sandbox) for p in parts]
         given = [stage.share for stage in tool.stages if stage.share]
         rest = (1 - sum(given)) / max(len(parts) - len(given), 1)

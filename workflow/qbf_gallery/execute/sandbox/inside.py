@@ -41,7 +41,7 @@ class Launcher:
         self.version = view["version"]
         self.layers = f"{home}/layers/{Launcher.count}" if view["sandbox"] else ""
         self._jobs: Any = _queue.SimpleQueue()
-        self._errors: Any = _queue.SimpleQueue()
+        self._results: Any = _queue.SimpleQueue()
         _thread.start_new_thread(self._work, ())
         try:
             if self.layers:
@@ -58,15 +58,16 @@ class Launcher:
     def _work(self) -> None:
         while job := self._jobs.get():
             try:
-                job()
-                self._errors.put(None)
+                self._results.put(job())
             except BaseException as error:
-                self._errors.put(error)
+                self._results.put(error)
 
-    def call(self, job: "Callable[[], object]") -> None:
+    def call(self, job: "Callable[[], object]") -> "Any":
         self._jobs.put(job)
-        if error := self._errors.get():
-            raise error
+        result = self._results.get()
+        if isinstance(result, BaseException):
+            raise result
+        return result
 
     def _enclose(self, view: "dict[str, Any]", scratch: str) -> None:
         """The root is the tool's snapshot, below a layer for whatever a run writes outside its scratch folder."""
@@ -95,6 +96,7 @@ class Launcher:
         kernel.make_read_only(f"{root}/proc")
         kernel.mount(scratch, root + scratch, None, kernel.BIND)
         kernel.change_root(root)
+        os.chdir(scratch)  # With its own mounts, the thread has got its own working folder.
         kernel.withhold_capabilities()
 
     def _filter(self, watched: bool) -> None:
@@ -163,8 +165,9 @@ def launcher_for(view: "dict[str, Any]", scratch: str) -> Launcher:
 
 
 class Run(supervisor.Run):
-    def start(self) -> None:
-        self.launcher.call(super().start)
+    def spawn(self, out: int, err: int) -> int:
+        spawn = super().spawn
+        return int(self.launcher.call(lambda: spawn(out, err)))
 
     def disk_use(self) -> int:
         beside = supervisor.disk_use(f"{self.launcher.layers}/upper") if self.launcher.layers else 0
