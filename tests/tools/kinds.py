@@ -39,7 +39,7 @@ def shell(lab, code):
     lab.script("entry/builds/core", f"exit {code}")
     if not (lab.folder / "entry/bin").exists():
         (lab.folder / "entry/bin").symlink_to("builds")
-    return lab.script("entry/run.sh", 'cd "$(dirname "$0")"; exec "$(echo bin | rev | rev)/c$(echo ore)"')
+    return lab.script("entry/run.sh", 'cd "$(dirname "$0")"; exec "$(echo BIN | tr A-Z a-z)/c$(echo ore)"')
 
 
 def virtual_environment(lab, code):

@@ -158,6 +158,16 @@ def test_what_a_tool_writes_in_its_own_folder_is_no_new_build(lab, sandbox):
     assert admitted(lab).identity != first.identity
 
 
+def test_a_run_that_is_killed_while_it_writes_leaves_the_build_as_it_was(lab):
+    lab.write("entry/stats", "")
+    body = 'cd "$(dirname "$0")"; grep -q later "$1" && touch lock && echo 1 >> stats && kill -KILL $PPID; exit 10'
+    first = admitted(lab.contest({"s": lab.script("entry/s", body, sandbox=False)}))
+    with pytest.raises(GalleryError, match="supervisor was killed"):
+        answer(first, LATER)
+    assert (lab.folder / "entry/stats").read_text() == "1\n"
+    assert admitted(lab).identity == first.identity
+
+
 def test_arguments_count_and_a_moved_folder_does_not(lab, tmp_path_factory, monkeypatch):
     tool = lazy_tool(lab)
     first = admitted(lab.contest({"s": tool}))

@@ -25,6 +25,8 @@ MAY_WRITE = "may write"
 """A run without a sandbox has asked to change it."""
 WRITTEN = "written"
 """A run without a sandbox has changed it. So it is the tool's output, and tells nothing about the build."""
+SPARED = "spared"
+"""Such a run has ended, and left it as it was."""
 MODE_SET = "mode set"
 """A run without a sandbox has set its permissions."""
 
@@ -153,11 +155,17 @@ class Facts:
 
     def first_change(self, contents: Contents) -> str:
         """A path that no longer holds what the build's runs found there, or nothing if all do."""
-        outputs = self.marks[WRITTEN]
         for path in self.entries:
-            if path not in outputs and not is_derived(path) and not self.allows(path, contents.at(path)):
+            if not self._may_be_output(path) and not is_derived(path) and not self.allows(path, contents.at(path)):
                 return path
         return ""
+
+    def _may_be_output(self, path: str) -> bool:
+        """The run that has asked to write a file may be under way still, or may have been killed."""
+        known = self.entries[path]
+        if path in self.marks[MAY_WRITE] and not known.executable:
+            return known.kind == ABSENT or path in self.marks[WRITTEN] or path not in self.marks[SPARED]
+        return path in self.marks[WRITTEN]
 
     def was_not_listed(self, path: str, only_if_listed_later: bool = False) -> bool:
         """Whether an early run has listed a folder above the path, and so knew that it was not there.

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import fingerprint
-from qbf_gallery.locations import ENVS
+from qbf_gallery.locations import ENVS, cache_folder
 from qbf_gallery.tools import environments, recipes
 from qbf_gallery.tools.builds import Builds
 from qbf_gallery.tools.contents import Contents
@@ -48,7 +48,8 @@ class Resolver:
         self._store = store.absolute() if store else None
         self._builds = Builds(store) if store else None
         self._contents = self._builds.contents if self._builds else Contents()
-        self._hidden = [*map(os.path.abspath, hidden), *map(os.path.expanduser, _KEYS)]
+        always = (self._folder / "results", cache_folder() / "downloads")
+        self._hidden = [*map(os.path.abspath, (*hidden, *always)), *map(os.path.expanduser, _KEYS)]
         self._sandbox = sandbox
         self._since = time.time()
         self._homes = {name: self._home(tool) for name, tool in tools.items()}

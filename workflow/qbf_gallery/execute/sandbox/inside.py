@@ -149,17 +149,21 @@ def roll_call() -> None:
 launchers: dict[str, Launcher] = {}
 """By the name of their view, with the one that was used last at the end."""
 ended: list[str] = []
-"""The views that have lost their launchers to make room, and whose listeners the batch is still to close."""
+"""The views that have lost their launchers, and whose listeners the batch is still to close."""
+
+
+def end_launcher(name: str) -> None:
+    launchers.pop(name).end()
+    ended.append(name)
 
 
 def launcher_for(view: "dict[str, Any]", scratch: str) -> Launcher:
     launcher = launchers.pop(view["name"], None)
-    if launcher and (launcher.version != view["version"] or not launcher.is_clean()):
+    if launcher and launcher.version != view["version"]:
         launcher.end()
         launcher = None
     if len(launchers) >= _MOST_LAUNCHERS:
-        ended.append(next(iter(launchers)))
-        launchers.pop(ended[-1]).end()
+        end_launcher(next(iter(launchers)))
     launchers[view["name"]] = launcher = launcher or Launcher(view, scratch)
     return launcher
 
@@ -181,10 +185,13 @@ class Run(supervisor.Run):
             self.launcher = launcher_for(view, self.request["folder"])
         except OSError as error:
             return {"refusal": error.strerror}
-        reply = super().measure() | {"ended": ended.copy()}
-        ended.clear()
+        reply = super().measure()
         if view["watched"] and reply["exit_code"] not in (None, 10, 20):
             self.launcher.call(roll_call)
+        if not self.launcher.is_clean():
+            end_launcher(view["name"])
+        reply["ended"] = ended.copy()
+        ended.clear()
         return reply
 
 

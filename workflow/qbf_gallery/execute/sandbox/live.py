@@ -5,7 +5,7 @@ import os
 from qbf_gallery.execute.sandbox import syscalls
 from qbf_gallery.execute.sandbox.observer import TEMPORARY_FOLDERS, Observer, ToolChanged
 from qbf_gallery.tools.contents import ABSENT, Entry, kind_at
-from qbf_gallery.tools.facts import MAY_WRITE, MODE_SET, WRITTEN, is_derived
+from qbf_gallery.tools.facts import MAY_WRITE, MODE_SET, SPARED, WRITTEN, is_derived
 from qbf_gallery.tools.places import Zone
 
 
@@ -21,6 +21,8 @@ class Live(Observer):
                 self.facts.mark(path, WRITTEN)
         for path in {*self._found, *self._writing}.intersection(self.facts.entries):
             self._check(path, self.contents.at(path))
+        for path in self._writing.intersection(self.facts.entries) - self.facts.marks[WRITTEN]:
+            self.facts.mark(path, SPARED)
         super().finish(answered)
 
     def check_all(self) -> None:

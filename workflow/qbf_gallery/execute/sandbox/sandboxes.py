@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from qbf_gallery.errors import GalleryError
 from qbf_gallery.execute.sandbox.listener import Unwatchable
 from qbf_gallery.execute.sandbox.live import Live
 from qbf_gallery.execute.sandbox.observer import Observer
@@ -42,6 +43,7 @@ class Sandboxes:
         self._builds: dict[str, Builds] = {}
         self._refused: dict[str, str] = {}
         """The ways to make a run that the kernel has refused, each with its reason."""
+        self._worked: set[str] = set()
         self._interruptions = 0
 
     def run(self, program: Program, measure: Callable[[Supervisor], Measurement]) -> Measurement:
@@ -81,12 +83,15 @@ class Sandboxes:
         try:
             measured = measure(supervisor)
         except (Refused, Unwatchable) as refusal:
+            if way in self._worked:  # It is a passing fault, such as a full disk, and no reason to do with less.
+                raise GalleryError(f"a run of {program.name} could not be set up: {refusal}") from None
             self._refused[way] = str(refusal)
             self._observers.clear()
             raise MeasureAgain from None
         except SupervisorLost:  # It may have taken the temporary copies with it.
             self._observers.clear()
             raise
+        self._worked.add(way)
         if observer:
             self._finish(program, observer, measured)
         return measured

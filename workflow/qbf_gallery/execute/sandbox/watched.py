@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from qbf_gallery.execute import processes
 from qbf_gallery.execute.sandbox.listener import Listener
 from qbf_gallery.execute.sandbox.observer import Observer
 from qbf_gallery.execute.supervision import Supervisor
@@ -14,6 +15,11 @@ from qbf_gallery.execute.supervision import Supervisor
 
 class Refused(Exception):
     """The kernel does not allow a sandbox, or a watch on system calls."""
+
+
+def _wanted_core_s() -> float:
+    """For how long this thread has computed, or waited for a core."""
+    return sum(map(int, processes.proc("thread-self", "schedstat").split()[:2])) / 1e9
 
 
 class WatchedSupervisor(Supervisor):
@@ -41,12 +47,17 @@ class WatchedSupervisor(Supervisor):
         return [self._their_end.fileno()]
 
     def exchange(self, request: dict[str, Any]) -> dict[str, Any]:
+        before = _wanted_core_s()
         reply = super().exchange({**request, "view": self.view})
         if "refusal" in reply:
             raise Refused(reply["refusal"])
         for name in reply.pop("ended", ()):
             if listener := self._listeners.pop(name, None):
                 os.close(listener.descriptor)
+        if self.observer and reply.get("exit_code") is not None:
+            # To the supervisor's clock, a run sleeps while it waits for our answer. That time is not the run's own.
+            ours = max(0.0, min(_wanted_core_s() - before, reply["wall_s"] - reply["cpu_s"]))
+            reply |= {"wall_s": reply["wall_s"] - ours, "waited_s": reply["waited_s"] + ours}
         return reply
 
     def await_reply(self, replies: int) -> None:
