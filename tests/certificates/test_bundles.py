@@ -41,7 +41,7 @@ def test_a_step_is_checked_in_the_direction_of_the_answer(text, proof, proves, l
     cnf = formula_of(text)
     with pytest.raises(InvalidError, match=f"proof, line {line}: "):
         qrat.replay(cnf, proof, "proof", proves)
-    assert qrat.replay(cnf, proof, "proof", None).steps
+    qrat.replay(cnf, proof, "proof", None)
 
 
 @pytest.mark.parametrize("proof", [b"u 1 -2 0\nu -1 2 0\nd 2 0\n", b"u 1 -2 0\n-1 0\nd -1 0\nd -1 2 0\n"])

@@ -10,14 +10,18 @@ import zlib
 from enum import StrEnum
 from typing import NamedTuple
 
+import zstandard
+
 from qbf_gallery.certificates.outcome import Answer
 from qbf_gallery.errors import InputError
-from qbf_gallery.formulas.compression import check_size
+from qbf_gallery.formulas import refusal
+from qbf_gallery.formulas.compression import check_size, decompressed
 from qbf_gallery.formulas.refusal import naming
 
 FORMAT = 1
 MOST_STEPS = 100
 _INDEX = "evidence.json"
+_LEAST_COMPRESSED_BYTES = 1 << 16
 
 
 class Rule(StrEnum):
@@ -53,8 +57,12 @@ def pack(bundle: Bundle) -> bytes:
     for number, step in enumerate(bundle.steps, 1):
         entry: dict[str, str] = {"rule": step.rule}
         if step.rule in _EXTENSIONS:
-            entry["file"] = f"{number}.{_EXTENSIONS[step.rule]}"
-            members[entry["file"]] = step.data
+            name, data = f"{number}.{_EXTENSIONS[step.rule]}", step.data
+            # Zstandard is many times as fast as zip's own method, and makes proofs smaller too.
+            packed = zstandard.compress(data, 1)
+            if _LEAST_COMPRESSED_BYTES < len(data) < refusal.MAX_RATIO * len(packed):
+                name, data = f"{name}.zst", packed
+            entry["file"], members[name] = name, data
         listed.append(entry)
     index = json.dumps({"format": FORMAT, "proves": bundle.proves, "steps": listed}, indent=1) + "\n"
     file = io.BytesIO()
@@ -62,7 +70,7 @@ def pack(bundle: Bundle) -> bytes:
         for name, data in {_INDEX: index.encode(), **members}.items():
             member = zipfile.ZipInfo(name)
             member.external_attr = 0o644 << 16
-            archive.writestr(member, data, zipfile.ZIP_DEFLATED, 1)
+            archive.writestr(member, data)
     return file.getvalue()
 
 
@@ -86,10 +94,14 @@ def _read(archive: zipfile.ZipFile, packed_size: int) -> Bundle:
         info = archive.getinfo(name)
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ValueError(f"{name} is compressed by another method than Deflate")
-        total += info.file_size
-        check_size(total, packed_size)
+        check_size(total + info.file_size, packed_size)
         with archive.open(info) as file:
-            return file.read(info.file_size + 1)
+            data = file.read(info.file_size + 1)
+        if name.endswith(".zst"):
+            data = decompressed(data)
+        total += len(data)
+        check_size(total, packed_size)
+        return data
 
     index = json.loads(member(_INDEX))
     if not isinstance(index, dict) or index.get("format") != FORMAT:

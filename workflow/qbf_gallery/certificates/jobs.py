@@ -3,6 +3,8 @@
 A job is one of these functions with all its arguments given, except for the last one, which takes its progress.
 """
 
+import contextlib
+import io
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -96,15 +98,34 @@ def check(formula: Path, certificate: Path, name: str, progress: Progress) -> Fi
 def certify(formula: Path, trace: Path, name: str, form: Form, output: Path, progress: Progress) -> Finding:
     """Turn a whole proof into evidence, which is written only if it is valid."""
     subject = read(formula).formula
-    so_far, bundle = _read_proof(subject, trace, name, form != "aag", progress)
-    if bundle is None:
-        return Finding(so_far)
-    return _conclude(subject, bundle, so_far, form, output, progress)
+    progress(Outcome("undecided", stage="proof"))
+    with certifying.seekable(trace, name) as file:
+        proof = _qrat_proof(file)
+        if proof is None:
+            so_far, bundle = certifying.extract(subject, file, name, form != "aag", progress)
+            return _conclude(subject, bundle, so_far, form, output, progress) if bundle else Finding(so_far)
+    # A QRAT proof does not say what it proves. A right guess spares us one pass over it.
+    guess: Answer = "sat" if qrat_text.deletes_most(proof, len(evidence.clauses_of(subject).starts) - 1) else "unsat"
+    so_far = Outcome("undecided", stage="proof", trace_bytes=len(proof))
+    if form in ("zip", "any"):
+        with contextlib.suppress(InputError):
+            finding = _conclude(subject, Bundle(guess, [Step(Rule.QRAT, proof)]), so_far, form, output, progress)
+            if finding.outcome.status == "valid":
+                return finding
+    return _conclude(subject, _qrat_bundle(subject, proof, name), so_far, form, output, progress)
 
 
 def extract(formula: Path, trace: Path, binary: bool, folder: Path, progress: Progress) -> Finding:
     """The steps that a solver's trace gives, for `conclude`."""
-    so_far, bundle = _read_proof(read(formula).formula, trace, "the trace", binary, progress)
+    subject = read(formula).formula
+    so_far, bundle = Outcome("undecided", stage="proof"), None
+    progress(so_far)
+    with certifying.seekable(trace, "the trace") as file:
+        proof = _qrat_proof(file)
+        if proof is None:
+            so_far, bundle = certifying.extract(subject, file, "the trace", binary, progress)
+        else:
+            bundle = _qrat_bundle(subject, proof, "the trace")
     return _saved(so_far, bundle, folder) if bundle else Finding(so_far)
 
 
@@ -161,27 +182,23 @@ def conclude(
     return _conclude(read(formula).formula, bundle, so_far, form, output, progress)
 
 
-def _read_proof(
-    formula: Cnf | Circuit, trace: Path, name: str, binary: bool, progress: Progress
-) -> tuple[Outcome, Bundle | None]:
-    progress(Outcome("undecided", stage="proof"))
-    with certifying.seekable(trace, name) as file:
-        if qrat_text.looks_like_qrat(file.read(_HEAD_BYTES)):
-            return _read_qrat(formula, file, name)
-        return certifying.extract(formula, file, name, binary, progress)
-
-
-def _read_qrat(formula: Cnf | Circuit, file: BinaryIO, name: str) -> tuple[Outcome, Bundle]:
-    """A QRAT proof does not say what it proves. That follows from what it leaves."""
+def _qrat_proof(file: BinaryIO) -> bytes | None:
+    """None for a trace of another kind."""
+    if not qrat_text.looks_like_qrat(file.read(_HEAD_BYTES)):
+        return None
+    size = file.seek(0, io.SEEK_END)
     file.seek(0)
-    proof = file.read(qrat_text.MOST_BYTES + 1)
-    replay = qrat.replay(evidence.clauses_of(formula), proof, name, None)
-    answer = evidence.plain_value(replay.remains)
+    return file.read(min(size, qrat_text.MOST_BYTES + 1))
+
+
+def _qrat_bundle(formula: Cnf | Circuit, proof: bytes, name: str) -> Bundle:
+    """What the proof claims follows from what it leaves."""
+    left = qrat.replay(evidence.clauses_of(formula), proof, name, None).remains
+    answer = evidence.plain_value(left)
     if answer is None:
-        left = len(replay.remains.starts) - 1
-        raise UndecidedError(f"{name} is a partial proof, which leaves {left:,} clauses; try without --trace")
-    so_far = Outcome("undecided", stage="proof", proof_steps=replay.steps, trace_bytes=len(proof))
-    return so_far, Bundle(answer, [Step(Rule.QRAT, proof)])
+        clauses = len(left.starts) - 1
+        raise UndecidedError(f"{name} is a partial proof, which leaves {clauses:,} clauses; try without --trace")
+    return Bundle(answer, [Step(Rule.QRAT, proof)])
 
 
 def _conclude(

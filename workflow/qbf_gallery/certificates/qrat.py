@@ -27,7 +27,7 @@ _COLUMNS = _NEXT_WATCH + 2
 PRESENT = 2**31 - 1
 """`UNTIL` holds this while the row's clause is in the formula, then the row that removed it; 0 if it never was."""
 
-_ASSIGNED, _PROPAGATED, _UNITS, _EPOCH, _REDUCED, _EMPTY = range(6)
+_ASSIGNED, _PROPAGATED, _UNITS, _EPOCH, _REDUCED, _EMPTY, _LINKS, _NEWEST = range(8)
 _MOST_ROWS_AT_ONCE = 1 << 14
 
 
@@ -60,14 +60,13 @@ class Database(NamedTuple):
 class Replay(NamedTuple):
     remains: Cnf
     database: Database
-    steps: int
 
 
 def replay(cnf: Cnf, proof: bytes, name: str, proves: Answer | None, deadline: float = math.inf) -> Replay:
     """If what remains has the value `proves`, so has the formula. With None, the steps are applied without checks."""
     if cnf.dependencies:
         raise InputError(f"{name}: a QRAT proof cannot be about a DQBF")
-    steps = qrat_text.parse(proof, name, cnf.variables)
+    steps = qrat_text.parse(proof, name, cnf.variables, room=len(cnf.literals))
     database, first_step = _database(cnf, steps), len(cnf.starts)
     row, last = 1, len(database.rows)
     while row < last and not database.counts[_EMPTY] and in_time(deadline):
@@ -78,20 +77,20 @@ def replay(cnf: Cnf, proof: bytes, name: str, proves: Answer | None, deadline: f
             action = {ADD: "adds a clause", DELETE: "deletes a clause", REDUCE: "drops a literal"}[steps.kinds[step]]
             raise InvalidError(f"{name}, line {steps.lines[step]}: it {action} that is not redundant")
         row = end
-    return Replay(_remains(database), database, len(steps.kinds))
+    return Replay(_remains(database), database)
 
 
 def _database(cnf: Cnf, steps: qrat_text.Steps) -> Database:
-    given = 2 * np.abs(cnf.literals) + (cnf.literals < 0)
-    if len(given) + len(steps.literals) + len(steps.kinds) + len(cnf.starts) >= 2**30 or cnf.variables >= 2**29:
-        raise InputError("a formula and its QRAT proof may together have at most 2^30 literals and lines")
-    literals = rows.joined([np.zeros(1, np.int32), given, steps.literals])
-    starts = 1 + np.concatenate([cnf.starts[:-1], len(given) + steps.starts])
+    if len(steps.kinds) + len(cnf.starts) >= 2**30 or cnf.variables >= 2**29:
+        raise InputError("a formula and its QRAT proof may have at most 2^30 clauses and lines, and 2^29 variables")
+    literals = steps.literals
+    literals[: len(cnf.literals)] = 2 * np.abs(cnf.literals) + (cnf.literals < 0)
+    starts = np.concatenate([cnf.starts[:-1], steps.starts])
     table = np.zeros((len(starts), _COLUMNS), np.int32)
     table[1:, START], table[1:, SIZE] = starts[:-1], np.diff(starts)
     table[len(cnf.starts) :, KIND] = steps.kinds
 
-    variables = 1 + max(cnf.variables, int(literals.max()) >> 1)
+    variables = 1 + max(cnf.variables, int(literals.max(initial=0)) >> 1)
     levels, level = np.full(variables, -1, np.int32), 0
     levels[0] = 0
     for block in cnf.blocks:
@@ -106,13 +105,13 @@ def _database(cnf: Cnf, steps: qrat_text.Steps) -> Database:
         buckets=np.zeros(1 << (len(table) // 4).bit_length(), np.int32),
         watches=np.zeros(2 * variables, np.int32),
         occurrences=np.zeros(2 * variables, np.int32),
-        links=np.empty((len(literals), 2), np.int32),
+        links=np.empty((len(literals) + 1, 2), np.int32),
         units=np.empty(len(table), np.int32),
         true=np.zeros(2 * variables, np.int32),
         trail=np.empty(2 * variables, np.int32),
         marks=np.zeros(2 * variables, np.int32),
         reached=np.zeros((2 * variables, 2), np.int32),
-        counts=np.zeros(6, np.int64),
+        counts=np.zeros(8, np.int64),
     )
 
 
@@ -137,10 +136,9 @@ def _apply(d: Database, literals: Array, row: int, end: int, first_step: int, tr
     """Apply the rows up to `end`. Returns the first that fails its check, or 0."""
     while row < end and not d.counts[_EMPTY]:
         kind = d.rows[row, KIND]
-        tautology = _tidy(d, row)
-        _place_new_variables(d, row)
+        tautology, digest = _tidy(d, row)
         start, size = d.rows[row, START], d.rows[row, SIZE]
-        old = _find(d, row) if kind != ADD and not tautology else 0
+        old = _find(d, row, digest) if kind != ADD and not tautology else 0
         if kind == DELETE:
             if old:
                 _remove(d, old, row)
@@ -152,13 +150,14 @@ def _apply(d: Database, literals: Array, row: int, end: int, first_step: int, tr
             if falsity and not _is_reducible(d, row, pivot):
                 return row
             _remove(d, old, row)
-            _insert(d, row)
+            _insert(d, row, digest - mix(pivot))
         elif not tautology:
             if kind == REDUCE:  # The longer clause is not there, so the shorter one is new.
+                digest -= mix(literals[start])
                 d.rows[row, START], d.rows[row, SIZE] = start + 1, size - 1
             if falsity and row >= first_step and not _is_redundant(d, row):
                 return row
-            _insert(d, row)
+            _insert(d, row, digest)
             d.counts[_REDUCED] = 0
         row += 1
     # Many proofs leave out the empty clause if the unit clauses imply it.
@@ -173,17 +172,23 @@ def _span(d: Database, row: int) -> slice:
 
 
 @helper
-def _tidy(d: Database, row: int) -> bool:
-    """Mark the row's literals and drop repeated ones. Returns whether it is a tautology."""
-    clause, size, tautology = d.literals[_span(d, row)], 0, False
+def _tidy(d: Database, row: int) -> tuple[bool, int]:
+    """Mark the row's literals and drop repeated ones. Returns whether it is a tautology, and its hash."""
+    clause, marks = d.literals[_span(d, row)], d.marks
+    size = digest = lowest_level = 0
+    tautology = False
     for literal in clause:
-        tautology |= d.marks[literal ^ 1] == row
-        if d.marks[literal] != row:
-            d.marks[literal] = row
+        tautology |= marks[literal ^ 1] == row
+        if marks[literal] != row:
+            marks[literal] = row
             clause[size] = literal
             size += 1
+            digest = (digest + mix(literal)) & LOW_BITS
+            lowest_level = min(lowest_level, d.levels[literal >> 1])
     d.rows[row, SIZE] = size
-    return tautology
+    if lowest_level < 0:
+        _place_new_variables(d, row)
+    return tautology, digest
 
 
 @helper
@@ -197,22 +202,20 @@ def _place_new_variables(d: Database, row: int) -> None:
 
 
 @helper
-def _bucket(d: Database, row: int) -> int:
-    digest = 0
-    for literal in d.literals[_span(d, row)]:
-        digest = (digest + mix(literal)) & LOW_BITS
-    return digest >> 30 & (len(d.buckets) - 1)
+def _bucket(d: Database, digest: int) -> int:
+    return (digest & LOW_BITS) >> 30 & (len(d.buckets) - 1)
 
 
 @helper
-def _find(d: Database, row: int) -> int:
+def _find(d: Database, row: int, digest: int) -> int:
     """A clause of the formula that has just the marked literals of this row, or 0. It leaves the hash table."""
-    bucket = _bucket(d, row)
+    bucket = _bucket(d, digest)
     before, other = 0, d.buckets[bucket]
     while other:
         shared = 0
-        for literal in d.literals[_span(d, other)]:
-            shared += d.marks[literal] == row
+        if d.rows[other, SIZE] == d.rows[row, SIZE]:
+            for literal in d.literals[_span(d, other)]:
+                shared += d.marks[literal] == row
         if shared == d.rows[row, SIZE] == d.rows[other, SIZE]:
             if before:
                 d.rows[before, _SAME_HASH] = d.rows[other, _SAME_HASH]
@@ -224,20 +227,22 @@ def _find(d: Database, row: int) -> int:
 
 
 @helper
-def _insert(d: Database, row: int) -> None:
+def _insert(d: Database, row: int, digest: int) -> None:
     """A clause without existentials, or the opposite of a unit, ends the proof: Bloqqer goes on to delete it."""
-    clause, bucket = d.literals[_span(d, row)], _bucket(d, row)
+    clause, bucket = d.literals[_span(d, row)], _bucket(d, digest)
     d.rows[row, UNTIL] = PRESENT
     d.rows[row, _SAME_HASH], d.buckets[bucket] = d.buckets[bucket], row
-    existentials = 0
-    for place in range(len(clause)):
-        literal, entry = clause[place], d.rows[row, START] + place
-        existentials += d.levels[literal >> 1] % 2 == 0
-        d.level_counts[d.levels[literal >> 1]] += 1
+    existentials, entry = 0, d.counts[_LINKS]
+    for literal in clause:
+        level = d.levels[literal >> 1]
+        existentials += 1 - (level & 1)
+        d.level_counts[level] += 1
+        entry += 1
         d.links[entry, 0], d.links[entry, 1] = row, d.occurrences[literal]
         d.occurrences[literal] = entry
-        if place < 2 <= len(clause):
-            d.rows[row, _NEXT_WATCH + place], d.watches[literal] = d.watches[literal], 2 * row + place
+    d.counts[_LINKS], d.counts[_NEWEST] = entry, row
+    for side in range(2 if len(clause) > 1 else 0):
+        d.rows[row, _NEXT_WATCH + side], d.watches[clause[side]] = d.watches[clause[side]], 2 * row + side
     if existentials == 0 or (len(clause) == 1 and d.true[clause[0] ^ 1]):
         d.counts[_EMPTY] = 1
     elif len(clause) == 1:
@@ -374,8 +379,22 @@ def _outer_resolvents_follow(d: Database, pivot: int, reach: int, propagate: boo
 
 
 @helper
+def _extends_newest(d: Database, row: int) -> bool:
+    """Whether the row has all literals of the newest clause. Bloqqer lengthens clauses one literal at a time."""
+    newest = d.counts[_NEWEST]
+    if d.rows[newest, UNTIL] != PRESENT or d.rows[row, KIND] == REDUCE:
+        return False
+    shared = 0
+    for literal in d.literals[_span(d, newest)]:
+        shared += d.marks[literal] == row
+    return shared == d.rows[newest, SIZE]
+
+
+@helper
 def _is_redundant(d: Database, row: int) -> bool:
     """Whether unit propagation implies the clause, or it has the QRAT property on its first literal."""
+    if _extends_newest(d, row):
+        return True
     pivot = d.literals[d.rows[row, START]] if d.rows[row, SIZE] else 0
     has_pivot = pivot != 0 and d.levels[pivot >> 1] % 2 == 0
     reach = _reach(d, pivot)

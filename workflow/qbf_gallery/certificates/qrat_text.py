@@ -31,21 +31,29 @@ class Steps(NamedTuple):
     lines: Array
 
 
+def deletes_most(proof: bytes, clauses: int) -> bool:
+    """Whether the proof has enough deletions to leave no clause. It is then likely to be a proof of truth."""
+    text = np.frombuffer(proof, np.uint8)
+    firsts = text[np.append(0, np.flatnonzero(text[:-1] == _LF) + 1)]
+    return bool(2 * np.count_nonzero(firsts == _D) + np.count_nonzero(firsts == _U) >= len(firsts) + clauses)
+
+
 def looks_like_qrat(head: bytes) -> bool:
     """Whether a trace starts as a QRAT proof does. The steps of other traces have more numbers after the first 0."""
     return _FIRST_STEP.match(head) is not None
 
 
-def parse(proof: bytes, name: str, variables: int) -> Steps:
-    """`variables` is the largest number that the formula uses."""
-    if len(proof) > MOST_BYTES:
-        raise InputError(f"{name}: a QRAT proof may have at most 2 GiB")
-    text = np.frombuffer(proof.removeprefix(codecs.BOM_UTF8) + b"\n", np.uint8)
+def parse(proof: bytes, name: str, variables: int, room: int = 0) -> Steps:
+    """`variables` is the largest number that the formula uses. So much `room` is left before the first literal."""
+    if len(proof) + 2 * room > MOST_BYTES:
+        raise InputError(f"{name}: a QRAT proof may have at most 2 GiB, less two bytes for each literal of its formula")
+    proof = proof.removeprefix(codecs.BOM_UTF8)
+    text = np.frombuffer(proof if proof.endswith(b"\n") else proof + b"\n", np.uint8)
     lines = count_of(b"\n", text)
     steps = Steps(
         kinds=np.empty(lines, np.int8),
-        starts=np.zeros(lines + 1, np.int32),
-        literals=np.empty(len(text) // 2, np.int32),
+        starts=np.full(lines + 1, room, np.int32),
+        literals=np.empty(room + len(text) // 2, np.int32),
         lines=np.empty(lines, np.int32),
     )
     largest = min(variables + _NEW_VARIABLES_ALWAYS + len(proof) // 4, 2**29)
@@ -61,7 +69,8 @@ def parse(proof: bytes, name: str, variables: int) -> Steps:
 @Kernel
 def _parse(text: Array, steps: Steps, largest: int) -> tuple[int, int, int]:
     """Returns the fault, the number of steps, and the last line that was read. The text ends with a line feed."""
-    at = count = line = end = 0
+    at = count = line = 0
+    end = wide(steps.starts[0])
     while at < len(text):
         line += 1
         while text[at] == _SPACE or text[at] == _TAB or text[at] == _CR:
