@@ -99,7 +99,7 @@ class Kernel:
         with (folder / f"{self.function.__name__}.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             while _unregistered_helpers:
-                numba.extending.register_jitable(**_OPTIONS)(_unregistered_helpers.pop())
+                numba.extending.register_jitable(forceinline=True, **_OPTIONS)(_unregistered_helpers.pop())
             usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
             try:
                 compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(self.function)
