@@ -23,6 +23,13 @@ def crafted(family, size):
     return formula_of(next(generate(family, [size], {}, 1, 1)).data)
 
 
+def too_wide(formula):
+    """The formula with so many more universals that it cannot be expanded."""
+    more = range(formula.variables + 1, formula.variables + 41)
+    prefix = [*formula.blocks, ("a", more), ("e", [more[-1] + 1])]
+    return brute.Cnf.build(prefix, [*formula.clauses(), [*more, more[-1] + 1]])
+
+
 def answer(formula):
     return "sat" if brute.truth(formula) else "unsat"
 

@@ -23,7 +23,7 @@ from qbf_gallery.formulas.writing import to_bytes
 from qbf_gallery.tools.model import Tool, catalogue
 from qbf_gallery.tools.resolving import Resolver
 from tests.certificates.fuzz_bundles import bloqqer_proof
-from tests.certificates.support import COPYING, answer, crafted, formula_of, wins
+from tests.certificates.support import COPYING, answer, crafted, formula_of, too_wide, wins
 from tests.formulas import brute
 
 
@@ -44,13 +44,6 @@ def only(monkeypatch, real_tool, tmp_path):
         monkeypatch.setattr(seeking, "portfolio", lambda _: portfolio(members))
 
     return choose
-
-
-def too_wide(formula):
-    """The formula with so many more outer universals that it cannot be expanded."""
-    more = range(formula.variables + 1, formula.variables + 41)
-    prefix = [*formula.blocks, ("a", more), ("e", [more[-1] + 1])]
-    return brute.Cnf.build(prefix, [*formula.clauses(), [*more, more[-1] + 1]])
 
 
 def pigeons(holes):

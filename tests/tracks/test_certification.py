@@ -1,5 +1,8 @@
 import json
 
+from qbf_gallery.formulas.writing import to_bytes
+from qbf_gallery.statuses import NO_MOVE_IS_DUE
+from tests.certificates.support import crafted, too_wide
 from tests.lab import FALSE, HONEST, TRUE
 
 GAME = "#QCIR-G14\nforall(1)\nexists(2)\noutput(5)\n3 = and(1, 2)\n4 = and(-1, -2)\n5 = or(3, 4)\n"
@@ -146,3 +149,78 @@ def test_answers_on_a_scrambled_copy_are_compared_with_the_originals(lab):
     lab.edition(tools=tools, sets=sets, tracks=tracks).run()
     assert lab.table("formulas", "all")[0]["input"] != lab.table("formulas", "mixed")[0]["input"]
     assert [row["verdict"] for row in lab.table() + lab.table(track="other")] == ["disputed"] * 2
+
+
+def wide(family, size):
+    """A crafted formula with one more clause, whose universals are too many to expand."""
+    return to_bytes(too_wide(crafted(family, size)))
+
+
+def test_disputes_that_need_bloqqer_an_expansion_or_the_editions_own_tool(lab, real_tool):
+    real_tool("bloqqer")
+    # No solver's trace is short on this formula, and Bloqqer refutes it at once.
+    lab.write("formulas/hard.qdimacs", wide("LDKBKF", 30))
+    lab.write("formulas/false.dqdimacs", "p cnf 4 4\na 1 2 0\nd 3 1 0\nd 4 2 0\n2 -3 0\n-2 3 0\n1 -4 0\n-1 4 0\n")
+    lab.write("formulas/true.dqdimacs", "p cnf 4 4\na 1 2 0\nd 3 1 0\nd 4 2 0\n1 -3 0\n-1 3 0\n2 -4 0\n-2 4 0\n")
+    universals = " ".join(map(str, range(1, 41)))
+    lab.write("formulas/wide.dqdimacs", f"p cnf 42 2\na {universals} 0\ne 41 0\nd 42 1 0\n{universals} 41 0\n1 42 0\n")
+    formats = ["qdimacs", "dqdimacs"]
+    functions = r"printf 'aag 0 0 0 2 0\n1\n1\no0 41\no1 42\n'; exit 10"
+    tools = {
+        "yes": lab.script("yes", functions, formats=formats, certificate="./yes {input}"),
+        "no": lab.script("no", "exit 20", formats=formats),
+    }
+    lab.edition(disputes={"time": 60}).contest(tools).run()
+    found = {entry["formula"]: entry for entry in lab.summary()["discrepancies"]}
+    assert {name: entry["truth"] for name, entry in found.items()} == {
+        "hard.qdimacs": "unsat",
+        "false.dqdimacs": "unsat",
+        "true.dqdimacs": "sat",
+        "wide.dqdimacs": "sat",
+    }
+    assert (lab.results / found["wide.dqdimacs"]["folder"] / "certificate.aig").exists()
+    folder = lab.results / found["hard.qdimacs"]["folder"]
+    assert "false, by a QRAT proof" in lab.command("check", "formula.qdimacs", "certificate.zip", cwd=folder)
+    lab.run(report=True).command("archive", "edition.yaml", "-o", "test.tar.zst")
+    assert "4 of 4 certificates" in lab.command("verify", "test.tar.zst")
+
+
+def test_stages_both_commands_and_moves_as_real_tools_print_them(lab, real_tool):
+    lab.write("formulas/first", "c first\np cnf 3 3\ne 1 0\na 2 0\ne 3 0\n1 2 0\n-1 2 -3 0\n-1 -2 3 0\n")
+    lab.write("formulas/second", f"c second\n{TRUE}")
+    half = 'grep -q "^c second" "$1" && printf "aag 1 1 0 1 0\\n2\\n2\\ni0 1\\no0 2\\n"; exit 10'
+    one_line = 'cp "$1" "$2"; grep -q "^c first" "$1" && echo "3 1 -2 0" >"${3:-unused}"; exit 0'
+    tools = {
+        "both": lab.script("both", half, certificate="./both {input}", partial="./move {input}"),
+        "move": lab.script("move", "echo v 1 0; exit 10", partial="./move {input}"),
+        "stranger": lab.script("stranger", "echo v 3 0; exit 10", partial="./stranger {input}"),
+        "empty": lab.script("empty", "echo aag 0 0 0 0 0; exit 10", certificate="./empty {input}"),
+        "qute-move": {"from": "qute", "trace": [], "partial": "qute --partial-certificate {input}"},
+        "staged": {"stages": ["bloqqer", "depqbf-ldq"]},
+        "pre": lab.script("pre", one_line, role="preprocessor", trace="./pre {input} {output} {trace}"),
+        "own-stages": {"stages": ["pre", "depqbf"]},
+    }
+    solvers = [name for name in tools if name != "pre"]
+    track = {"kind": "certification", "set": "all", "solvers": solvers}
+    rows = lab.edition(tools=tools, tracks={"main": track}).run(report=True).table("certificates")
+    assert {(row["solver"], row["formula"], row["partial"]) for row in rows if row["certified"] == "True"} == {
+        ("both", "first", "True"),
+        ("both", "second", "False"),
+        ("move", "first", "True"),
+        ("qute-move", "first", "True"),
+        *((solver, formula, "False") for solver in ("staged", "own-stages") for formula in ("first", "second")),
+    }
+    by_run = {(row["solver"], row["formula"]): row for row in rows}
+    assert by_run["stranger", "first"]["reason"] == "variable 3 is not in the winner's first block"
+    assert (by_run["move", "second"]["failure"], by_run["move", "second"]["reason"]) == ("", NO_MOVE_IS_DUE)
+    attempts = [attempt for record in lab.records() for attempt in (record.made or {}).get("attempts", ())]
+    assert sum(attempt.get("refuted", False) for attempt in attempts) == 2
+
+
+def test_tools_check_tries_the_proofs(lab, real_tool):
+    lab.formulas()
+    solve = f"{real_tool('depqbf')} {{input}}"
+    lab.edition(tools={"forgetful": {"command": solve, "trace": solve}})
+    printed = lab.command("tools", "check", "forgetful", status=1)
+    assert "FAIL  trace, qdimacs, true: unreadable (proof)" in printed
+    assert "ok    trace, qdimacs, three blocks: certified" in lab.command("tools", "check", "bloqqer")

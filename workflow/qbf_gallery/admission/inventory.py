@@ -1,8 +1,10 @@
 """List the tools, and check one before it is entered."""
 
+import functools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from qbf_gallery.admission.proofs import try_proofs
 from qbf_gallery.admission.trial import samples_for, try_out
 from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.execute.single import single_runs
@@ -36,11 +38,12 @@ def listing(tools: Mapping[str, Tool], folder: Path) -> str:
 
 def check(tools: Mapping[str, Tool], folder: Path, name: str) -> Iterator[str]:
     """The lines to print. It ends in an error if the tool is at fault."""
-    program = Resolver(tools, folder).program(name)
+    resolver = Resolver(tools, folder)
+    program = resolver.program(name)
     if program.kind == "certifier":
         raise InputError(f"{name} is a certifier; try it in a certification track")
     environments.build(Path(leaf.environment) for leaf in program.leaves() if leaf.environment)
-    faults = 0
+    faults = proof_faults = 0
     with single_runs() as executor:
         for sample, result, fault in try_out(executor, program, samples_for(program), _SECONDS):
             log = result.log.decode(errors="replace").splitlines()
@@ -50,10 +53,15 @@ def check(tools: Mapping[str, Tool], folder: Path, name: str) -> Iterator[str]:
             if fault:
                 faults += 1
                 yield from (f"        {line}" for line in (f"formula: {sample.text}", *log[1:][-10:]))
+        for passed, line in try_proofs(executor, tools[name], functools.partial(resolver.program, name), _SECONDS):
+            proof_faults += not passed
+            yield f"{'ok  ' if passed else 'FAIL'}  {line}"
         for leaf in program.leaves():
             yield from (f"part of the tool: {file}" for file in executor.sandboxes.files_of(leaf))
             for what, reason in executor.sandboxes.lacking.get(leaf.identity, {}).items():
                 yield f"{leaf.name} ran without a {what}: {reason}"
     if faults:
         raise GalleryError(f"{name} failed on {faults} of {len(samples_for(program))} formulas")
+    if proof_faults:
+        raise GalleryError(f"{name} answers rightly, but its proofs failed {proof_faults} of their trials")
     yield f"{name} passed."

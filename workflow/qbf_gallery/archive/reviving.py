@@ -10,7 +10,8 @@ from qbf_gallery import tables
 from qbf_gallery.archive.opening import Opened
 from qbf_gallery.archive.tools import DORMANT, revived
 from qbf_gallery.edition.loading import validated
-from qbf_gallery.edition.resolved import UNPACKED, Resolved, find_settler, results_folder
+from qbf_gallery.edition.resolved import UNPACKED, Resolved, results_folder
+from qbf_gallery.edition.settler import find_settler
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import file_hash, read_json, write_json
 from qbf_gallery.tools.programs import Program

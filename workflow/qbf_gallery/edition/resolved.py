@@ -1,23 +1,20 @@
 """An edition with its tools found and its sources listed. Jobs work from this, so later edits cannot disturb them."""
 
 import os
-import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from qbf_gallery import __version__
-from qbf_gallery.certificates.tracing import depqbf_trace_options
 from qbf_gallery.edition.loading import load, validated
 from qbf_gallery.edition.model import Edition
 from qbf_gallery.edition.ownership import check_owner
+from qbf_gallery.edition.settler import find_settler
 from qbf_gallery.edition.sources import located, source_signature
-from qbf_gallery.errors import GalleryError, InputError
+from qbf_gallery.errors import InputError
 from qbf_gallery.files import fingerprint, read_json
-from qbf_gallery.tools import environments
 from qbf_gallery.tools.builds import settled
-from qbf_gallery.tools.model import Tool, catalogue
 from qbf_gallery.tools.programs import Program
 from qbf_gallery.tools.resolving import Resolver
 
@@ -38,7 +35,7 @@ class Resolved:
     programs: dict[tuple[str, str], Program]
     """By tool, and the key of its command."""
     settler: Program | None
-    """The DepQBF whose traces settle disputes."""
+    """The portfolio that seeks certificates. An archive of format 1 has DepQBF here, or nothing."""
     sources: dict[str, str]
     """For each set that is read or generated, a signature that changes with its formulas."""
     version: str = __version__
@@ -116,16 +113,17 @@ def resolve_edition(edition: Edition, folder: Path, files: Sequence[Path] = ()) 
         except InputError as error:
             sources[name], missing["sets", name] = _ABSENT, str(error)
     uses_conda = any(leaf.environment for program in programs.values() for leaf in program.leaves())
-    return Resolved(edition, folder, programs, find_settler(edition, folder, uses_conda), sources, missing=missing)
+    settler = find_settler(edition, folder, uses_conda, resolver_for(edition, folder, files, with_store=False))
+    return Resolved(edition, folder, programs, settler, sources, missing=missing)
 
 
-def resolver_for(edition: Edition, folder: Path, files: Sequence[Path] = ()) -> Resolver:
+def resolver_for(edition: Edition, folder: Path, files: Sequence[Path] = (), with_store: bool = True) -> Resolver:
     """The edition's own files, its formulas, answers and results can be no part of its tools."""
     results = results_folder(edition.name)
     hidden = [*files, results.parent, results, Path(".snakemake")]
     for definition in edition.sets.values():
         hidden += [located(folder, place) for place in (definition.path, definition.answers) if place]
-    return Resolver(edition.all_tools, folder, results / "store", hidden, edition.sandbox)
+    return Resolver(edition.all_tools, folder, results / "store" if with_store else None, hidden, edition.sandbox)
 
 
 def _programs(
@@ -141,18 +139,3 @@ def _programs(
             formats: list[str] = list(edition.all_tools[name].formats)
             programs[name, key] = Program(name, fingerprint(_ABSENT, name, key), _ABSENT, formats)
     return programs
-
-
-def find_settler(edition: Edition, folder: Path, uses_conda: bool) -> Program | None:
-    """The catalogue's DepQBF where there is conda, and otherwise one that the user has."""
-    own, tool = edition.all_tools["depqbf"], catalogue()["depqbf"]
-    found = str(folder / own.path) if own.path else shutil.which("depqbf")
-    if environments.is_built(Path(str(tool.environment))) or uses_conda or (not found and environments.has_conda()):
-        return Resolver({"depqbf": tool}, folder).program("depqbf", "trace")
-    try:
-        command = [found, *depqbf_trace_options(Path(found)), "{input}"] if found else []
-    except (GalleryError, OSError):  # too old to trace
-        return None
-    return (
-        Resolver({"depqbf": Tool.model_validate({"command": command})}, folder).program("depqbf") if command else None
-    )

@@ -11,15 +11,18 @@ from qbf_gallery.tools.programs import Program
 from qbf_gallery.tools.resolving import Resolver
 
 
-def find_settler(edition: Edition, folder: Path, uses_conda: bool) -> Program:
-    """The catalogue's tools that write proofs, and the edition's own. None is trusted, so none needs a trial."""
+def find_settler(edition: Edition, folder: Path, uses_conda: bool, resolver: Resolver | None = None) -> Program:
+    """The catalogue's tools that write proofs and, with a `resolver` for them, the edition's own.
+
+    None of them is trusted, so none needs a trial.
+    """
     depqbf = edition.all_tools["depqbf"].path
     members = catalogue_members(uses_conda, folder / depqbf if depqbf else None)
-    return portfolio([*members, *_own_members(edition, folder)])
+    return portfolio([*members, *_own_members(edition, resolver)] if resolver else members)
 
 
-def _own_members(edition: Edition, folder: Path) -> list[Member]:
-    resolver, members = Resolver(edition.all_tools, folder), []
+def _own_members(edition: Edition, resolver: Resolver) -> list[Member]:
+    members = []
     for name in dict.fromkeys(name for name, _ in edition.commands(None)):
         tool = edition.all_tools[name]
         from_catalogue = tool.environment and Path(tool.environment).parent == ENVS

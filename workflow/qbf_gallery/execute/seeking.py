@@ -2,7 +2,6 @@
 
 import contextlib
 import shutil
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -46,17 +45,17 @@ def seek_evidence(
     """
     program = portfolio(catalogue_members())
     environments.build(Path(part.environment) for part in program.parts if part.environment)
-    disk_mib = min(disk_mib, shutil.disk_usage(tempfile.gettempdir()).free >> 21)
-    budget = Budget(seconds, memory_mib or machine.memory_mib(), disk_mib)
-    with contextlib.ExitStack() as stack:
-        supervisor, checker = stack.enter_context(Supervisor()), stack.enter_context(Checker())
-        # The checker's process deletes its home even if this one is killed.
-        folder = checker.folder.with_name("search")
+    with Checker() as checker, contextlib.ExitStack() as stack:
+        # All files lie in the checker's home, which its process deletes even if this one is killed.
+        folder, tools_home = checker.folder.with_name("search"), checker.folder.with_name("tools")
         folder.mkdir()
+        tools_home.mkdir()
         if isinstance(formula, bytes):
             (folder / "formula").write_bytes(formula)
             formula = folder / "formula"
-        executor = RunExecutor(supervisor, Objects(folder), disk_mib)
+        disk_mib = min(disk_mib, shutil.disk_usage(folder).free // 2**20 // 2)
+        budget = Budget(seconds, memory_mib or machine.memory_mib(), disk_mib)
+        executor = RunExecutor(stack.enter_context(Supervisor(tools_home)), Objects(folder), disk_mib)
         search = Search(executor, checker, program, formula, "", budget, folder, form, tell)
         outcome = search.run()
         return Sought(outcome, search.evidence.read_bytes() if search.evidence else None, search.route)

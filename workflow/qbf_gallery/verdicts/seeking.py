@@ -9,10 +9,8 @@ from qbf_gallery.execute.tasks import GRACE_S
 from qbf_gallery.replay import Replay
 from qbf_gallery.store.formulas import Formula
 from qbf_gallery.store.records import Runs
-from qbf_gallery.tools.programs import CONVERSIONS, certification, converter
+from qbf_gallery.tools.programs import CONVERSIONS, converter
 from qbf_gallery.tracks.certification import LEAST_CERTIFY_MIB
-
-_TRACE_MIB = 4096
 
 
 class Certificate(NamedTuple):
@@ -24,7 +22,7 @@ class Certificate(NamedTuple):
 
 def can_seek(replay: Replay, format: str) -> bool:
     """Whether there is any way to a certificate for a formula of this format."""
-    return replay.resolved.settler is not None and format != "dqdimacs"
+    return replay.resolved.settler is not None and format in replay.resolved.settler.formats
 
 
 def seek_certificate(replay: Replay, demand: Demand, formula: Formula, most_seconds: float) -> None:
@@ -38,10 +36,9 @@ def seek_certificate(replay: Replay, demand: Demand, formula: Formula, most_seco
     longest, largest = map(max, zip((1.0, LEAST_CERTIFY_MIB), *limits, strict=True))
     seconds = edition.disputes.time or min(10 * longest, max(longest, 900))
     memory = edition.disputes.memory or int(largest)
-    half = most_seconds / 2 - GRACE_S  # Solving and certifying are one run.
-    seconds, checking = min(seconds, half), min(max(seconds, 60), half)
-    program = certification([settler], "trace", checking, memory, min(_TRACE_MIB, edition.scratch), False)
-    requests = RunRequests(demand, Tally(), lambda _: program, [], replay.store.objects)
+    # The search may pass its limit by the time that one tool has to end.
+    seconds = min(seconds, most_seconds - GRACE_S)
+    requests = RunRequests(demand, Tally(), lambda _: settler, [], replay.store.objects)
     requests.solve(settler.name, formula, Trial(seconds, memory))
 
 
