@@ -1,7 +1,8 @@
 import re
 import shutil
 
-from qbf_gallery.locations import cache_folder
+from qbf_gallery.formulas.writing import to_bytes
+from tests.certificates.support import crafted, too_wide
 from tests.control.test_snakemake import snakemake
 from tests.lab import HONEST, formula
 
@@ -77,15 +78,13 @@ def test_plain_snakemake_takes_bare_names_and_a_limit_above_the_machines_memory(
     assert lab.ranking("solved", "2023") == {"no": "4", "on": "4", "VBS": "4"}
 
 
-def test_without_conda_disputes_need_a_depqbf_on_path(lab, real_tool):
-    lab.formulas(1, 1)
-    (lab.folder / "cache").mkdir()
-    (lab.folder / "cache" / "native").symlink_to(cache_folder() / "native")
+def test_without_conda_disputes_use_the_tools_on_path(lab, real_tool):
+    lab.write("formulas/wide", b"c false\n" + to_bytes(too_wide(crafted("KBKF", 2))))
     variables = lab.environment(PATH=f"{lab.folder}/bin:/usr/bin:/bin", QBF_GALLERY_CACHE=str(lab.folder / "cache"))
     lab.edition(disputes={"time": 60}).contest({"s": lab.script("s", HONEST), "liar": lab.script("liar", "exit 10")})
     if not shutil.which("depqbf", path=variables["PATH"]):
         assert "1 formula in dispute" in lab.command("run", "edition.yaml", env=variables)
-        assert "Put `depqbf` on PATH" in lab.summary()["discrepancies"][0]["advice"]
+        assert "depqbf, qute. Put them on PATH" in lab.summary()["discrepancies"][0]["advice"]
     lab.write("bin/depqbf", real_tool("depqbf").read_bytes()).chmod(0o755)
     assert "1 formula with a wrong answer" in lab.command("run", "edition.yaml", env=variables)
     assert not (lab.folder / "cache" / "conda").exists()

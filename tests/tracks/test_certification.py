@@ -213,7 +213,7 @@ def test_stages_both_commands_and_moves_as_real_tools_print_them(lab, real_tool)
     by_run = {(row["solver"], row["formula"]): row for row in rows}
     assert by_run["stranger", "first"]["reason"] == "variable 3 is not in the winner's first block"
     assert (by_run["move", "second"]["failure"], by_run["move", "second"]["reason"]) == ("", NO_MOVE_IS_DUE)
-    attempts = [attempt for record in lab.records() for attempt in (record.made or {}).get("attempts", ())]
+    attempts = [attempt for record in lab.records() for attempt in (record.get("made") or {}).get("attempts", ())]
     assert sum(attempt.get("refuted", False) for attempt in attempts) == 2
 
 

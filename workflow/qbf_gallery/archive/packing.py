@@ -98,7 +98,7 @@ def _describe(case: Case, bag: Path, withheld: list[str], date: str) -> None:
         folder=Path(),
         programs={use: packer.packed(program) for use, program in resolved.programs.items()},
         settler=resolved.settler
-        and dataclasses.replace(resolved.settler, argv=[], variables={}, files={}, environment=""),
+        and dataclasses.replace(resolved.settler, argv=[], variables={}, files={}, environment="", parts=[]),
     ).to_json()
     public["tools"] = {name: _public_tool(tool) for name, tool in public["tools"].items()}
     write_json(bag / "resolved.json", public, indent=1)

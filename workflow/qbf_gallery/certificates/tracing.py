@@ -36,10 +36,15 @@ def portfolio(members: Iterable[Member]) -> Program:
     """It needs no tool at all for a formula that can be expanded."""
     distinct = list({program.identity: (key, program) for key, program in members}.values())
     keys, parts = [key for key, _ in distinct], [program for _, program in distinct]
+    settings = {"keys": keys, "tools": [part.name for part in parts if part.name in _MEMBERS]}
     identity = fingerprint("portfolio", keys, [part.identity for part in parts], 1)
-    return Program(
-        "portfolio", identity, "portfolio", ["qdimacs", "qcir", "dqdimacs"], parts=parts, settings={"keys": keys}
-    )
+    return Program("portfolio", identity, "portfolio", ["qdimacs", "qcir", "dqdimacs"], parts=parts, settings=settings)
+
+
+def lacking_members(program: Program | None) -> list[str]:
+    """The executables of the catalogue that a portfolio has to do without."""
+    present = program.settings.get("tools", []) if program else []
+    return sorted({catalogue()[name].command[0] for name in _MEMBERS if name not in present})
 
 
 def catalogue_members(may_build: bool = False, depqbf: Path | None = None) -> list[Member]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from qbf_gallery.certificates.bundles import is_bundle
+from qbf_gallery.certificates.tracing import lacking_members
 from qbf_gallery.files import replacing, write_bytes, write_json
 from qbf_gallery.statuses import Verdict
 from qbf_gallery.verdicts.case import Case
@@ -83,9 +84,14 @@ class Discrepancies:
     def _advice(self, format: str) -> str:
         ruling = "record a decision under `rulings:`."
         if format == "dqdimacs":
-            return f"DepQBF cannot certify a DQBF. Check a Skolem certificate with `qbf-gallery check`, and {ruling}"
-        if not self._case.replay.resolved.settler:
-            return f"There is no DepQBF. Put `depqbf` on PATH and run the edition again, or {ruling}"
+            return (
+                f"No certificate came of expanding this DQBF. Check a solver's with `qbf-gallery check`, and {ruling}"
+            )
+        if lacking := lacking_members(self._case.replay.resolved.settler):
+            return (
+                f"The search for a certificate lacks {', '.join(lacking)}. Put them on PATH, or build them with "
+                f"`qbf-gallery tools check NAME`, and run the edition again; or {ruling}"
+            )
         return f"No certificate came of the budget. Raise `disputes: {{time, memory, formulas}}`, or {ruling}"
 
     def write(self, results: Path, withheld: Collection[str] = ()) -> None:
