@@ -32,6 +32,7 @@ class Certification:
         self._log = b""
 
     def run(self) -> Result:
+        self._checker.clear()
         with tempfile.TemporaryDirectory(dir=self._checker.folder.parent) as folder:
             self._folder = Path(folder)
             self._formula = self._folder / f"formula.{self._call.format}"

@@ -205,15 +205,15 @@ class Search:
             self._close(position, "the move does not win")
         else:
             pieces = [*position.pieces, *(Piece(rule, file and self._keep(file)) for rule, file in finding.pieces)]
+            is_search = self.form in ("aig", "aag") and [piece.rule for piece in pieces] != [Rule.FUNCTIONS]
             output = self.checker.folder / "evidence"
             job = functools.partial(
                 jobs.conclude, self.formula, pieces, finding.answer, finding.outcome, self.form, output
             )
-            self._routes.insert(0, Route(route.name, position, functools.partial(self._conclude, job), 15.0))
+            self._routes.insert(0, Route(route.name, position, functools.partial(self._conclude, job, is_search), 15.0))
 
-    def _conclude(self, job: Job, route: Route) -> bool:
+    def _conclude(self, job: Job, is_search: bool, route: Route) -> bool:
         """Checking a bundle or hints takes linear time. Joined functions need a search, which gets only a slice."""
-        is_search = self.form in ("aig", "aag") and bool(route.position.pieces or route.name.endswith("expansion"))
         outcome = self._do(job, route.seconds if is_search else self._left()).outcome
         self.tell(self.spent_s, f"{route.name}: {outcome.status}: {outcome.reason}")
         if outcome.status == "valid":
