@@ -114,3 +114,10 @@ def test_conda_is_installed_for_a_users_own_environment_beside_an_active_one(lab
     assert "Installing conda" in lab.command("run", "edition.yaml", env=lab.environment(**variables))
     assert lab.ranking("solved")["s"] == "4"
     assert lab.summary()["tools"]["s"]["packages"][0].startswith("tzdata=")
+
+
+def test_a_dry_run_into_a_closed_pipe_prints_no_error(lab):
+    process = two_tracks(lab).start("run", "-n")
+    process.stdout.close()
+    assert process.stderr.read() == ""
+    process.wait()

@@ -1,6 +1,7 @@
 """What the rules ask about the edition: which files each job needs, and which names its wildcards can take."""
 
 import itertools
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable
@@ -25,6 +26,9 @@ def _or_exit(action: Callable[[], Value]) -> Value:
     """Snakemake would bury our message in a traceback."""
     try:
         return action()
+    except BrokenPipeError:  # The reader has seen enough, as with `run -n | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(0)
     except (GalleryError, OSError) as error:
         status, message = explained(error)
         print(f"error: {printable(message)}", file=sys.stderr)
