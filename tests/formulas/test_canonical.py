@@ -3,10 +3,12 @@ from collections import defaultdict
 
 import pytest
 
+from qbf_gallery.formulas import rows
 from qbf_gallery.formulas.canonical import clause_set_hash, content_hash, evident_answer
 from qbf_gallery.formulas.circuit import Circuit
 from qbf_gallery.formulas.cnf import Cnf
 from qbf_gallery.formulas.reading import parse
+from qbf_gallery.formulas.writing import to_bytes
 
 
 def hashed(text):
@@ -60,3 +62,11 @@ def test_the_content_of_a_circuit_ignores_the_order_and_names_of_gates():
 )
 def test_evident_answers(formula, answer):
     assert evident_answer(formula) == answer
+
+
+def test_working_on_a_few_rows_at_a_time_changes_no_byte_and_no_hash(monkeypatch):
+    formula = parse(b"p cnf 3 7\na 1 0\ne 2 3 0\n1 2 0\n2 1 0\n3 0\n-2 3 0\n3 0\n3 0\n-1 -3 0", "f").formula
+    whole = to_bytes(formula), clause_set_hash(formula)
+    for count in (1, 2, 3):
+        monkeypatch.setattr(rows, "ROWS_AT_ONCE", count)
+        assert (to_bytes(formula), clause_set_hash(formula)) == whole

@@ -52,7 +52,7 @@ def test_a_torn_line_loses_only_its_own_run(tmp_path):
 
 def test_an_edition_keeps_to_its_first_cpu_model(tmp_path):
     Store(tmp_path).keep_to("first")
-    with pytest.raises(GalleryError, match="measured on 'first', but this machine has 'second'"):
+    with pytest.raises(GalleryError, match=r"measured on 'first', .* times from 'second' are not"):
         Store(tmp_path).keep_to("second")
 
 

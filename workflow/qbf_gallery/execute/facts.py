@@ -11,10 +11,19 @@ from qbf_gallery.store.objects import Objects
 
 def remember(reading: Reading, objects: Objects | None) -> dict[str, Any]:
     """Store the file that tools are given, and describe it."""
-    formula, data = reading.formula, reading.for_solvers()
+    formula = reading.formula
     return {
-        "input": objects.put(data) if objects else hashlib.sha256(data).hexdigest(),
+        "input": _input_hash(reading, objects),
         "format": reading.format,
         "clause_set": (clause_set_hash(formula) if isinstance(formula, Cnf) else content_hash(formula))[:32],
         **reading.statistics(),
     }
+
+
+def _input_hash(reading: Reading, objects: Objects | None) -> str:
+    if objects:
+        return objects.put_pieces(reading.pieces_for_solvers()) if reading.repairs else objects.put(reading.source)
+    digest = hashlib.sha256()
+    for piece in reading.pieces_for_solvers():
+        digest.update(piece)
+    return digest.hexdigest()

@@ -17,7 +17,7 @@ from qbf_gallery.jit import LOW_BITS, Kernel, helper, low_product
 def clause_set_hash(cnf: Cnf) -> str:
     """Equal for the same set of non-tautological clauses, each taken as a set of literals. The prefix is ignored."""
     literals, starts, _, _ = simplified(cnf)
-    return _digest(_row_hashes(literals, starts))
+    return _digest_in_place(_row_hashes(literals, starts))
 
 
 def content_hash(formula: Cnf | Circuit) -> str:
@@ -56,8 +56,17 @@ def evident_answer(formula: Cnf | Circuit) -> Literal["sat", "unsat"] | None:
 
 def _digest(numbers: NDArray[Any]) -> str:
     """The hash of a set of numbers."""
-    ordered = np.sort(numbers).astype("<i8", copy=False)
-    return hashlib.sha256(np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1])).data).hexdigest()
+    return _digest_in_place(numbers.astype("<i8"))
+
+
+def _digest_in_place(numbers: NDArray[np.int64]) -> str:
+    """The same, without a copy of the numbers. It sorts them."""
+    numbers.sort()
+    digest = hashlib.sha256(numbers[:1].data)
+    for start in range(0, len(numbers), rows.ROWS_AT_ONCE):
+        part = numbers[start : start + rows.ROWS_AT_ONCE + 1]
+        digest.update(part[1:][part[1:] != part[:-1]].data)
+    return digest.hexdigest()
 
 
 def _row_hashes(items: rows.Numbers, starts: rows.Starts) -> NDArray[np.int64]:

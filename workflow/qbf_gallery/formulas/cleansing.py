@@ -63,7 +63,24 @@ def _simplify(literals: Any, starts: Any, marks: Any, drop_tautologies: bool) ->
 
 
 def simplified(cnf: Cnf) -> Simplified:
+    """If there is nothing to drop, the result shares the formula's arrays, which may be most of the memory in use."""
+    marks = np.zeros(cnf.variables + 1, np.uint8)
+    if _is_simple(cnf.literals, cnf.starts, marks):
+        return Simplified(cnf.literals, cnf.starts, marks.view(np.bool_), False)
     return simplify_in_place(cnf.literals.copy(), cnf.starts.copy(), cnf.variables)
+
+
+@Kernel
+def _is_simple(literals: Any, starts: Any, marks: Any) -> int:
+    """Whether no row holds a variable twice. If so, the variables that occur are marked as used."""
+    for row in range(len(starts) - 1):
+        for place in range(starts[row], starts[row + 1]):
+            if marks[abs(literals[place])] == _POSITIVE:
+                return 0
+            marks[abs(literals[place])] = _POSITIVE
+        for place in range(starts[row], starts[row + 1]):
+            marks[abs(literals[place])] = _USED
+    return 1
 
 
 def with_variables(cnf: Cnf, wanted: Mask) -> Cnf:
@@ -89,7 +106,7 @@ def _cleansed_cnf(cnf: Cnf) -> Cnf:
         used[cnf.blocks[-1].variables] = False
         literals, starts = rows.thin(literals, starts, used[np.abs(literals)])
         cnf = with_variables(replace(cnf, literals=literals, starts=starts), used)
-    if len(starts) > 1 and np.diff(starts).all():
+    if len(starts) > 1 and (starts[1:] > starts[:-1]).all():
         return cnf
     # The standard has neither an empty matrix nor an empty clause, and some tools crash on them.
     clauses = [[1]] if len(starts) == 1 else [[1], [-1]]

@@ -1,6 +1,8 @@
 """Conversion between the formats, and to SMT-LIB."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,25 +12,30 @@ from qbf_gallery.formulas.cleansing import cleansed
 from qbf_gallery.formulas.cnf import Block, Cnf
 from qbf_gallery.formulas.refusal import FormulaError
 from qbf_gallery.formulas.smtlib import to_smtlib
-from qbf_gallery.formulas.writing import to_bytes
+from qbf_gallery.formulas.writing import in_pieces
 
 TARGETS = ("qdimacs", "qcir", "dqdimacs", "smt2")
 
 
 def convert(formula: Cnf | Circuit, target: str) -> bytes:
     """The formula in one of `TARGETS`, cleansed, with the same truth value."""
+    return b"".join(converted_in_pieces(formula, target))
+
+
+def converted_in_pieces(formula: Cnf | Circuit, target: str) -> Iterable[Any]:
+    """The same text as buffers."""
     if target not in TARGETS:
         raise FormulaError(f"cannot convert to {target!r}; the formats are {', '.join(TARGETS)}")
     if target == "smt2":
-        return to_smtlib(graph.pruned(formula) if isinstance(formula, Circuit) else cleansed(formula))
+        return [to_smtlib(graph.pruned(formula) if isinstance(formula, Circuit) else cleansed(formula))]
     if target == "qcir" and isinstance(formula, Circuit):
-        return to_bytes(cleansed(formula))
+        return in_pieces(cleansed(formula))
     cnf = cleansed(to_cnf(formula) if isinstance(formula, Circuit) else formula)
     if target == "dqdimacs":
-        return to_bytes(replace(cnf, dependencies=cnf.dependencies or {}))
+        return in_pieces(replace(cnf, dependencies=cnf.dependencies or {}))
     if cnf.dependencies is not None:
         cnf = cleansed(linearised(cnf))
-    return to_bytes(to_circuit(cnf) if target == "qcir" else cnf)
+    return in_pieces(to_circuit(cnf) if target == "qcir" else cnf)
 
 
 def to_cnf(circuit: Circuit) -> Cnf:

@@ -2,14 +2,15 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from qbf_gallery.formulas.circuit import Circuit
 from qbf_gallery.formulas.cnf import Cnf
 from qbf_gallery.formulas.compression import check_size, decompressed
-from qbf_gallery.formulas.conversion import convert
+from qbf_gallery.formulas.conversion import converted_in_pieces
 from qbf_gallery.formulas.qcir import parse_circuit
 from qbf_gallery.formulas.qdimacs import parse_cnf
 from qbf_gallery.formulas.refusal import FormulaError, NotAFormula, line_at, naming
@@ -49,7 +50,10 @@ class Reading:
 
     def for_solvers(self) -> bytes:
         """The file itself if it needs no repair, and otherwise its cleansed form."""
-        return convert(self.formula, self.format) if self.repairs else self.source
+        return b"".join(self.pieces_for_solvers())
+
+    def pieces_for_solvers(self) -> Iterable[Any]:
+        return converted_in_pieces(self.formula, self.format) if self.repairs else [self.source]
 
 
 def format_of(formula: Cnf | Circuit) -> Format:

@@ -12,6 +12,9 @@ Starts = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Rows = tuple[Numbers, Starts]
 
+ROWS_AT_ONCE = 2**20
+"""Work that would need a second copy of a large formula is done on so many rows at a time."""
+
 
 def starts_of(lengths: ArrayLike) -> Starts:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])

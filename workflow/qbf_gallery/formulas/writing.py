@@ -1,5 +1,6 @@
 """Writing a formula as it is."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,23 +33,27 @@ _GATE = Style(b"", b" = and(", b" = or(", b", ", b")\n", b")\n")
 
 def to_bytes(formula: Cnf | Circuit) -> bytes:
     """QCIR for a circuit, DQDIMACS for a formula with dependency sets, and otherwise QDIMACS."""
+    return b"".join(in_pieces(formula))
+
+
+def in_pieces(formula: Cnf | Circuit) -> Iterator[Any]:
+    """The same text as buffers, so that a large formula can be stored without holding all of it."""
     if isinstance(formula, Circuit):
-        parts = [
-            b"#QCIR-G14 %d\n" % formula.variables,
-            _blocks(formula.blocks, _QCIR_BLOCK),
-            b"output(%d)\n" % formula.output,
-            text(formula.inputs, formula.starts, _GATE, formula.gates, formula.is_or),
-        ]
+        yield b"#QCIR-G14 %d\n" % formula.variables
+        yield _blocks(formula.blocks, _QCIR_BLOCK)
+        yield b"output(%d)\n" % formula.output
+        yield text(formula.inputs, formula.starts, _GATE, formula.gates, formula.is_or)
+        return
+    yield b"p cnf %d %d\n" % (formula.variables, len(formula.starts) - 1)
+    if formula.dependencies:
+        heads = np.fromiter(formula.dependencies, np.int32)
+        yield _blocks(restricted(formula.blocks, ~rows.mask_of(heads, formula.variables)), _QDIMACS_BLOCK)
+        yield text(*rows.from_arrays(list(formula.dependencies.values())), _DEPENDENCY, heads)
     else:
-        parts = [b"p cnf %d %d\n" % (formula.variables, len(formula.starts) - 1)]
-        if formula.dependencies:
-            heads = np.fromiter(formula.dependencies, np.int32)
-            parts.append(_blocks(restricted(formula.blocks, ~rows.mask_of(heads, formula.variables)), _QDIMACS_BLOCK))
-            parts.append(text(*rows.from_arrays(list(formula.dependencies.values())), _DEPENDENCY, heads))
-        else:
-            parts.append(_blocks(formula.blocks, _QDIMACS_BLOCK))
-        parts.append(text(formula.literals, formula.starts, _CLAUSE))
-    return b"".join(parts)
+        yield _blocks(formula.blocks, _QDIMACS_BLOCK)
+    for first in range(0, len(formula.starts) - 1, rows.ROWS_AT_ONCE):
+        starts = formula.starts[first : first + rows.ROWS_AT_ONCE + 1]
+        yield text(formula.literals[starts[0] : starts[-1]], starts - starts[0], _CLAUSE)
 
 
 def _blocks(blocks: Prefix, style: Style) -> Any:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import zstandard
@@ -23,10 +24,22 @@ class Objects:
 
     def put(self, data: bytes) -> str:
         digest = hashlib.sha256(data).hexdigest()
-        if digest not in self:
-            with replacing(self.path(digest)) as partial:
-                partial.write_bytes(zstandard.ZstdCompressor(write_checksum=True).compress(data))
-        return digest
+        return digest if digest in self else self.put_pieces([data])
+
+    def put_pieces(self, pieces: Iterable[bytes]) -> str:
+        """Store a file without holding all of it, compressed or not."""
+        digest, compressor = hashlib.sha256(), zstandard.ZstdCompressor(write_checksum=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        partial = self.folder / f".partial-{os.urandom(6).hex()}"
+        try:
+            with compressor.stream_writer(partial.open("wb")) as writer:
+                for piece in pieces:
+                    digest.update(piece)
+                    writer.write(piece)
+            partial.replace(self.path(digest.hexdigest()))
+        finally:
+            partial.unlink(missing_ok=True)
+        return digest.hexdigest()
 
     def put_file(self, file: Path) -> str:
         digest = file_hash(file)
