@@ -1,18 +1,19 @@
 """How fast `select` is, and how well its choice ranks solvers that it has not seen.
 
-python bench/selection.py [SCENARIO] [--splits N] [--probes N]
+python bench/selection.py [--splits N] [--sat FILE] [--balance KIND ...]
+
+FILE is the SAT data, as for bench/races.py.
 """
 
 import argparse
-import os
 import time
 from pathlib import Path
 
+from races import sat_runs, scenario  # isort: skip (it limits numpy's threads)
+
 import numpy as np
 import pandas as pd
-from scipy.stats import kendalltau
 
-from qbf_gallery.importers.reading import read_runs
 from qbf_gallery.sets.selection import select
 
 NO_QUOTAS = {"per_family": (None, None), "per_author": (None, None), "families": {}, "authors": {}}
@@ -44,9 +45,8 @@ def stratified(family, shares, count, rng):
     return order[np.searchsorted(ends, (np.arange(count) + rng.random()) * ends[-1] / count)]
 
 
-def agreement(scenario, splits, count, probe_count, seed):
+def agreement(runs, splits, count, probe_count, seed, balance):
     """Kendall's tau between the other solvers' ranking on a choice and on all formulas: one row per split."""
-    runs = read_runs(scenario).runs
     limit = float(runs["time_limit"].max())
     runs = runs.assign(solved=runs["status"] == "solved", answer="", family=runs.get("family", ""))
     candidates = runs.drop_duplicates("formula").sort_values("formula").assign(author="")
@@ -60,14 +60,16 @@ def agreement(scenario, splits, count, probe_count, seed):
         return np.isfinite(table).sum(axis=0) - np.nan_to_num(table, nan=2 * limit).mean(axis=0) / (2 * limit + 1)
 
     def tau(table, rows):
-        return kendalltau(merit(table), merit(table[rows])).statistic
+        """A tie counts as neither right nor wrong."""
+        whole, part = (np.sign(own[:, None] - own) for own in (merit(table), merit(table[rows])))
+        return (whole * part).sum() / np.abs(whole).sum()
 
     rows = []
     for split in range(splits):
-        probes = rng.permutation(times.columns)[: probe_count or times.shape[1] // 2]
+        probes = rng.permutation(times.columns)[:probe_count]
         others = times.drop(columns=probes).to_numpy()
         probe_runs = runs[runs["solver"].isin(probes)]
-        chosen = select(candidates, probe_runs, count=count, time_limit=limit, seed=split, **NO_QUOTAS)
+        chosen = select(candidates, probe_runs, count=count, time_limit=limit, seed=split, balance=balance, **NO_QUOTAS)
         row = {"select": tau(others, chosen["included"].to_numpy())}
         for name, shares in (("equal per family", np.ones(len(sizes))), ("proportional to families", sizes)):
             row[name] = np.mean([tau(others, stratified(family, shares, count, rng)) for _ in range(SAMPLES)])
@@ -76,27 +78,33 @@ def agreement(scenario, splits, count, probe_count, seed):
 
 
 def main():
-    shared = Path(os.environ.get("QBF_GALLERY_SHARED", Path(__file__).resolve().parents[2] / "shared"))
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenario", nargs="?", type=Path, default=shared / "data/results/QBF-2014")
-    parser.add_argument("--splits", type=int, default=1000, help="random splits of the solvers; 0 for the speed alone")
+    parser.add_argument("--splits", type=int, default=200, help="random splits of the solvers; 0 for the speed alone")
     parser.add_argument("--count", type=int, default=150)
-    parser.add_argument("--probes", type=int, help="how many solvers are probes (default: half)")
     parser.add_argument("--seed", type=int, default=2014)
+    parser.add_argument("--sat", type=Path, metavar="FILE")
+    parser.add_argument("--balance", nargs="*", default=[], metavar="KIND")
     args = parser.parse_args()
 
     print("| What | Measured | Peer | Target |\n|---|---|---|---|")
     for families, per_family, per_author in ((60, (3, 12), (8, 25)), (2000, (None, 1), (10, 20))):
         seconds = speed(families, per_family, per_author)
         print(f"| Selecting 400 of 10,000 in {families} families | {seconds:.1f} s | | 30 s |", flush=True)
-    if args.splits:
-        taus = agreement(args.scenario, args.splits, args.count, args.probes, args.seed)
-        for name in taus.columns[1:]:
-            gain = taus["select"] - taus[name]
-            print(
-                f"| Kendall's tau, {args.splits} splits | {taus['select'].mean():.3f} "
-                f"(gain {gain.mean():+.3f} ± {gain.sem():.3f}) | stratified, {name}: {taus[name].mean():.3f} | higher |"
-            )
+    if not args.splits:
+        return
+    data = [("QBF-2014", scenario("QBF-2014"), (3, 7)), ("QBF-2011", scenario("QBF-2011"), (2,))]
+    if args.sat:
+        data.append(("SAT", sat_runs(args.sat), (3, 14)))
+    print("\n| Data | Probes | Splits | `select` | Equally many per family | Proportional to families |")
+    print("|---|---|---|---|---|---|")
+    for name, runs, probe_counts in data:
+        for probes in probe_counts:
+            taus = agreement(runs, args.splits, args.count, probes, args.seed, args.balance)
+            cells = [name, f"{probes} of {runs['solver'].nunique()}", str(args.splits), f"{taus['select'].mean():.3f}"]
+            for sample in taus.columns[1:]:
+                gain = taus["select"] - taus[sample]
+                cells.append(f"{taus[sample].mean():.3f} ({gain.mean():+.3f} ± {gain.sem():.3f})")
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

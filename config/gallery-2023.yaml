@@ -7,7 +7,7 @@ limits: {time: 900, memory: 8G}
 sets:
   # How the new QDIMACS formulas were chosen. Our selection is an integer programme, and so differs from the Gallery's.
   submitted: {path: formulas/submitted, drop_trivial: {solvers: &probes [depqbf, caqe, rareqs], under: 1}}
-  selected: {from: submitted, select: {count: 130, solvers: *probes, per_family: 14..21}}
+  selected: {from: submitted, select: {count: 130, solvers: *probes, per_family: 14..21, balance: difficulty}}
   # The sets as they were published.
   pcnf: {path: formulas/pcnf}
   non-cnf: {path: formulas/qcir}

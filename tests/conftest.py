@@ -2,6 +2,9 @@ import os
 import shutil
 from pathlib import Path
 
+# As in our own processes. On a busy machine, numpy's idle threads make small matrices a hundred times slower.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import pytest
 
 from qbf_gallery.tools.provision import provide

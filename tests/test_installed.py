@@ -119,12 +119,13 @@ def test_the_organisers_and_the_reviewers_tutorials(installed, slurm, tmp_path, 
         organiser.script(f"entries/{entry}/bin/solver", body)
     shutil.copy(real_tool("rareqs"), organiser.folder / "beta-fixed")
     shutil.copy(real_tool("depqbf"), organiser.folder / "entries/alpha/bin/solver")
-    first, shrunk, fixed, rerun, _ = follow(
+    first, shrunk, fixed, rerun, rehearsed, _ = follow(
         "docs/tutorials/organiser.md", organiser, installed, slurm.inside(organiser.folder)
     )
     assert re.search(r"beta .* disqualified", first)
     assert "beta says sat" in shrunk
     assert "disqualified" not in fixed + rerun
+    assert '"podium"' in rehearsed and '"best_place"' in rehearsed
 
     reviewer.script("solver", solve)
     shutil.move(organiser.folder / "gallery.tar.zst", reviewer.folder)

@@ -8,6 +8,7 @@ import pytest
 from qbf_gallery.errors import InputError
 from qbf_gallery.sets.selection import select
 
+ALL = ["difficulty", "answer", "family", "telling"]
 NEVER = None
 EASY, MEDIUM, HARD = (0.1, 0.2, 50), (5, 60, NEVER), (40, NEVER, NEVER)
 
@@ -39,9 +40,21 @@ def kept(table, column="group"):
     return Counter(table.loc[table["included"], column])
 
 
+def test_by_default_each_kind_of_formula_keeps_its_share():
+    kinds = [(200, "a", "sat", EASY), (40, "a", "unsat", HARD), (120, "b", "", (NEVER,) * 3), (40, "b", "sat", MEDIUM)]
+    data = pool(*((number, family, "", answer, times) for number, family, answer, times in kinds))
+    assert kept(choose(data, 40)) == {0: 20, 1: 4, 2: 12, 3: 4}
+
+
+def test_by_default_a_tiny_family_has_the_same_chance_as_any_other():
+    data = pool((1, "a", "", "sat", HARD), (2, "b", "", "sat", MEDIUM), (9, "c", "", "sat", EASY))
+    taken = sum((kept(choose(data, 3, seed)) for seed in range(40)), Counter())
+    assert 5 <= taken[0] <= 15 and 13 <= taken[1] <= 27  # A quarter of each is 10 and 20.
+
+
 def test_balances_answers_and_difficulty_in_a_lopsided_pool():
     sizes = {("sat", EASY): 200, ("unsat", EASY): 15, ("sat", MEDIUM): 40, ("unsat", MEDIUM): 12, ("sat", HARD): 30}
-    table = choose(pool(*((n, "f", "", answer, times) for (answer, times), n in sizes.items())), 48)
+    table = choose(pool(*((n, "f", "", answer, times) for (answer, times), n in sizes.items())), 48, balance=ALL)
     taken = kept(table)
     assert (taken[0] + taken[1], taken[2] + taken[3], taken[4]) == (16, 16, 16)
     assert taken[1] + taken[3] == 24
@@ -49,7 +62,7 @@ def test_balances_answers_and_difficulty_in_a_lopsided_pool():
 
 def test_scarce_true_formulas_are_all_taken_and_do_not_push_out_the_false():
     data = pool((2, "f", "", "sat", HARD), (100, "f", "", "unsat", HARD), (100, "f", "", "", (NEVER,) * 3))
-    taken = kept(choose(data, 30))
+    taken = kept(choose(data, 30, balance=ALL))
     assert taken[0] == 2
     assert taken[1] >= 20
 
@@ -57,11 +70,11 @@ def test_scarce_true_formulas_are_all_taken_and_do_not_push_out_the_false():
 @pytest.mark.parametrize(("probes", "alike"), [(3, 6), (7, 3)])
 def test_prefers_formulas_that_tell_the_probes_apart_and_more_so_with_more_probes(probes, alike):
     data = pool((100, "f", "", "sat", (0.1,) * probes), (100, "f", "", "sat", (NEVER, *(0.1,) * (probes - 1))))
-    assert kept(choose(data, 24)) == {0: alike, 1: 24 - alike}
+    assert kept(choose(data, 24, balance=["telling"])) == {0: alike, 1: 24 - alike}
 
 
 def test_a_large_family_does_not_dominate():
-    taken = kept(choose(pool((900, "large", "", "sat", EASY), (100, "small", "", "sat", EASY)), 40))
+    taken = kept(choose(pool((900, "large", "", "sat", EASY), (100, "small", "", "sat", EASY)), 40, balance=["family"]))
     assert abs(taken[0] - 30) <= 1
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from qbf_gallery.demand.missing import Demand, Tally
@@ -11,9 +11,13 @@ from qbf_gallery.edition.renaming import under_todays_names
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.errors import InputError
 from qbf_gallery.sets.deriving import Sets
+from qbf_gallery.store.formulas import Formula
+from qbf_gallery.store.starts import Starts
 from qbf_gallery.store.store import Store
 from qbf_gallery.tools.programs import Program
 from qbf_gallery.tracks.results import TrackResults
+from qbf_gallery.tracks.sampleable import SampleableContest
+from qbf_gallery.tracks.track import Track
 
 
 class Replay:
@@ -22,6 +26,7 @@ class Replay:
         self.reruns = under_todays_names(store.reruns(), resolved)
         self.demand = Demand(store.runs())
         self.sets = Sets(resolved, store, self.demand, self.reruns)
+        self.starts = Starts(store.folder)
         self.applied_reruns: dict[str, list[dict[str, Any]]] = {}
         self._tracks: dict[str, TrackResults] = {}
 
@@ -74,8 +79,17 @@ class Replay:
             return track.program(tool, self.edition.all_tools, self.resolved.program, outer)
 
         try:
-            results = track.ask(formulas, outer, RunRequests(self.demand, tally, program, reruns, self.store.objects))
+            results = self._ask(track, formulas, RunRequests(self.demand, tally, program, reruns, self.store.objects))
         except InputError as error:
             raise InputError(f"tracks.{name}: {error}") from None
         results.presolved = [formula for formula in self.sets.table(track.set) or () if formula.solved_by]
         return results
+
+    def _ask(self, track: Track, formulas: Sequence[Formula], requests: RunRequests) -> TrackResults:
+        edition = self.edition
+        if not (isinstance(track, SampleableContest) and (goal := track.goal()) and formulas):
+            return track.ask(formulas, edition.limits, requests)
+        from qbf_gallery.tracks.sampled import SampledRuns  # Other editions need not wait for scipy.
+
+        runs = SampledRuns(formulas, track.solvers, track.trials(edition.limits), track.rank_by, requests)
+        return runs.play(goal, [edition.all_tools[name].competing for name in track.solvers], edition.seed, self.starts)

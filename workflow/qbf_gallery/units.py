@@ -25,12 +25,12 @@ def _quantity(text: object) -> tuple[float, str]:
     return (float(match[1].replace(",", ".")), match[2]) if match else (0, "")
 
 
-def seconds(text: object) -> float:
+def seconds(text: object, most_days: int = 30) -> float:
     """`900`, `0.5`, `15 min` or `2h`."""
     number, unit = _quantity(text)
     value = number * _SECONDS.get(unit, _SECONDS.get(unit.removesuffix("s"), 0))
-    if not 0 < value <= 30 * 86400:
-        raise ValueError(f"'{text}' is not a time above 0 and up to 30 days, such as 900, 0.5 or 15min")
+    if not 0 < value <= most_days * 86400:
+        raise ValueError(f"'{text}' is not a time above 0 and up to {most_days:,} days, such as 900, 0.5 or 15min")
     return value
 
 

@@ -125,6 +125,8 @@ def _described(name: str, line: int, was: Row, now: Row, columns: list[str]) -> 
 
 def _follows_from_runs(path: Path, name: str) -> Iterator[str]:
     """Whatever rules gave the archive's verdicts, its ranking must follow from those."""
+    if path.with_name("estimates.csv").exists():  # A race's or a budget's ranking follows from its decisions too.
+        return
     runs = tables.read_csv(path.with_name("runs.csv"))
     own = {row["solver"]: row for row in _rows(tables.csv_bytes(ranking(runs, standing(tables.read_csv(path)))))}
     for line, was in enumerate(_rows(path.read_bytes()), 2):

@@ -26,6 +26,7 @@ COMMANDS = {
     "certify": "check a proof, and write and validate its certificate",
     "check": "validate a certificate",
     "report": "analyse a table of runs",
+    "rehearse": "play a race or a budget against finished results",
     "archive": "pack a finished edition",
     "verify": "check an archive and derive its results again",
     "reproduce": "run an archive's executables again and compare",

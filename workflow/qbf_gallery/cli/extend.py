@@ -1,11 +1,12 @@
-"""`qbf-gallery extend FILE --solver NAME [--command COMMAND]`"""
+"""`qbf-gallery extend FILE --solver NAME [--command COMMAND] [--budget B]`"""
 
 import argparse
 import re
 from pathlib import Path
 
-from qbf_gallery.cli import _archive, _edition
+from qbf_gallery.cli import _archive, _edition, _values
 from qbf_gallery.errors import InputError
+from qbf_gallery.sampling.goals import read_budget
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +18,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--formats", default="qdimacs", metavar="F,F", help="for --command (default: qdimacs)")
     parser.add_argument(
         "--calibrate", action="store_true", help="compare the hardware even if the CPU model is the same"
+    )
+    parser.add_argument(
+        "--budget",
+        type=_values.explained(read_budget),
+        metavar="B",
+        help="estimate its place with at most this CPU time, or this percentage of the worst case",
     )
     _archive.add_running(parser)
 
@@ -45,6 +52,6 @@ def run(args: argparse.Namespace) -> int:
         )
         folder = args.edition.absolute().parent if args.edition else Path.cwd()
         extension = Extension(archive, name, args.solver, tools, folder, _archive.launcher(args))
-        _archive.show(extension.run(args.track, model))
+        _archive.show(extension.run(args.track, model, args.budget))
     print(f"\n{standings(results_folder(name), args.track or None)}")
     return 0

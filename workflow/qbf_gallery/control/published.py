@@ -8,6 +8,7 @@ from qbf_gallery.control.freshness import REPORT, TABLES
 from qbf_gallery.control.work import work_of
 from qbf_gallery.files import read_json
 from qbf_gallery.plan.session import Session
+from qbf_gallery.sampling.wording import estimates_text
 from qbf_gallery.terminal import podium_doubts, printable, ranking_text
 
 
@@ -33,7 +34,12 @@ def standings(results: Path, tracks: list[str] | None) -> str:
         title = f"Track {name}" + f", beside {track['presolved']:,} solved by preprocessing" * bool(track["presolved"])
         errors = ", ".join(f"{solver} {count:,}" for solver, count in track["errors"].items())
         ranking = _rows(results / "tracks" / name / "ranking.csv")
-        table = ranking_text(title, ranking) + "".join(f"{sentence}\n" for sentence in podium_doubts(ranking))
+        table = ranking_text(title, ranking)
+        if sampled := track.get("sampled"):
+            if sampled["runs_not_made"]:
+                table = estimates_text(title, _rows(results / "tracks" / name / "estimates.csv"))
+            table += f"{sampled['text']}\n"
+        table += "".join(f"{sentence}\n" for sentence in podium_doubts(ranking))
         lines.append(table + f"Runs that ended in an error: {errors}\n" * bool(errors))
     for path in sorted(results.glob("sets/*/formulas.csv")):
         if aside := [row for row in _rows(path) if row["set_aside"] == "True"]:

@@ -13,6 +13,7 @@ from qbf_gallery.plan.parts import Scope
 from qbf_gallery.plan.progress import Progress
 from qbf_gallery.plan.session import Session
 from qbf_gallery.replay import Replay
+from qbf_gallery.sampling.wording import estimates_text
 from qbf_gallery.store.store import Store
 from qbf_gallery.terminal import printable, ranking_text
 from qbf_gallery.units import duration
@@ -43,11 +44,15 @@ def _standings(replay: Replay) -> Iterator[str]:
     from qbf_gallery import tables
     from qbf_gallery.verdicts.case import Case
     from qbf_gallery.verdicts.publishing import ranked, track_tables
+    from qbf_gallery.verdicts.sampled import estimate_tables
     from qbf_gallery.verdicts.summary import tools
 
     case = Case(replay, unfinished_too=True)
     for name, results in case.tracks.items():
-        if results.runs or results.chains:
+        if estimated := estimate_tables(case, name):
+            rows = csv.DictReader(io.StringIO(tables.csv_bytes(estimated["estimates"]).decode()))
+            yield estimates_text(f"Track {name}" + ("" if results.complete else ", so far"), rows)
+        elif results.runs or results.chains:
             ranking = ranked(track_tables(case, name)["runs"], name, case, tools(case))
             title = f"Track {name}" + ("" if results.complete else ", so far: solvers have met different formulas")
             yield ranking_text(title, csv.DictReader(io.StringIO(tables.csv_bytes(ranking).decode())))

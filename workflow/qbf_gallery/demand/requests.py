@@ -90,6 +90,10 @@ class RunRequests:
         self.demand, self.tally, self.program, self.objects = demand, tally, program, objects
         self._reruns = reruns
 
+    def noting_in(self, demand: Demand) -> "RunRequests":
+        """The same requests, with what is missing noted elsewhere, and counted nowhere."""
+        return RunRequests(demand, Tally(), self.program, self._reruns, self.objects)
+
     def generations(self, tool: str) -> list[int]:
         """The first measurement is generation 0, and each rerun that includes the tool is another."""
         return [0, *(rerun["generation"] for rerun in self._reruns if rerun.get("solver", "") in ("", tool))]

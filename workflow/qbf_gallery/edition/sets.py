@@ -1,7 +1,7 @@
 """The definition of a set. config/README.md explains each key."""
 
 from pathlib import PurePath
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 import pydantic
@@ -51,6 +51,9 @@ class Sample(Model):
         return self
 
 
+Balance = Annotated[Literal["difficulty", "answer", "family", "telling"], BeforeValidator(lower)]
+
+
 class Select(Limits):
     count: Count
     solvers: Solvers
@@ -58,6 +61,7 @@ class Select(Limits):
     per_author: Bounds = Bounds()
     families: dict[str, Bounds] = {}
     authors: dict[str, Bounds] = {}
+    balance: Annotated[list[Balance], BeforeValidator(listed)] = []
 
 
 class Preprocess(Limits):

@@ -64,6 +64,7 @@ class Planner:
         else:
             replay.track(part.name)
         replay.sets.freeze()
+        replay.starts.freeze()
         return replay, replay.demand.tasks()
 
     def _settling(self, case: Case) -> list[Task]:

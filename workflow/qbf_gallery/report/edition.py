@@ -15,7 +15,16 @@ from qbf_gallery.report import evidence
 from qbf_gallery.report.figures import solvers as plots
 from qbf_gallery.report.figures import style
 from qbf_gallery.report.model import Explorer, Figure, Notice, Report, Section, Table, Track, listing, slug
-from qbf_gallery.report.sections import certainty, comparisons, doubts, experiments, methods, preprocessing, solving
+from qbf_gallery.report.sections import (
+    certainty,
+    comparisons,
+    doubts,
+    estimates,
+    experiments,
+    methods,
+    preprocessing,
+    solving,
+)
 from qbf_gallery.report.sections.solving import Contest
 from qbf_gallery.report.site import Site
 from qbf_gallery.statuses import Verdict
@@ -49,6 +58,9 @@ class _Edition:
         self.sets = {name: self.read("sets", name, "formulas") for name in self.summary["sets"]}
         runs = {name: self.read("tracks", name, "runs") for name in self.specs}
         styles = style.assign(set(column(own, "solver", "")) for own in runs.values())
+        self.runs_made = dict(runs)
+        self.estimates = {name: self.read("tracks", name, "estimates") for name in runs if self.has(name, "estimates")}
+        runs |= {name: estimates.with_all_runs(runs[name], own) for name, own in self.estimates.items()}
         self.contests = {
             name: Contest(
                 name,
@@ -80,10 +92,20 @@ class _Edition:
 
     def report(self) -> Report:
         summary = self.summary
-        report = Report(summary["name"], [self.track(name) for name in self.specs], [], [], [])
+        report = Report(
+            summary["name"],
+            [self.sampled_track(name) if name in self.estimates else self.track(name) for name in self.specs],
+            [],
+            [],
+            [],
+        )
         if self.unfinished:
             report.notices.append(Notice(f"Unfinished, and left out: {listing(self.unfinished, 20)}.", tracks=[]))
         report.notices += [Notice(**doubt) for doubt in summary.get("doubts", ())]
+        for name, spec in self.specs.items():
+            if spec.get("sampled", {}).get("runs_not_made"):
+                text = f"In {name}, some runs were not made, and figures after ≈ are estimates."
+                report.notices.append(Notice(text, grave="budget_s" in spec["sampled"], tracks=[name]))
         for estimate in summary.get("parent", {}).get("estimates", ()):
             report.notices.append(Notice(estimate["text"], tracks=[estimate["track"]]))
         across = [*preprocessing.across_tracks(self.chains, self.combined), *self.formats_side_by_side()]
@@ -138,6 +160,23 @@ class _Edition:
             track.explorers.append(Explorer(f"{what}-{track.slug}", what.capitalize(), details))
         track.sections.append(methods.roster(entrants, self.summary["tools"]))
         return track
+
+    def sampled_track(self, name: str) -> Track:
+        """A race or a budget. The usual analyses are of the entries that have all their runs."""
+        spec, found, runs = self.specs[name], self.estimates[name], self.runs_made[name]
+        if found["exact"].all() or ("budget_s" in spec["sampled"] and found["exact"].any()):
+            track = self.track(name)
+        else:
+            # The few that a race runs to the end are a chance selection, and no analysis of them would be fair.
+            track = self.contests[name].track("")
+            track.sections = [methods.roster(spec["solvers"], self.summary["tools"])]
+        formulas = self.sets[spec["set"]]
+        full = formulas.loc[formulas["included"], ["formula"]].merge(found[["solver"]], how="cross")
+        full = full.merge(pd.DataFrame({"repetition": range(spec["repetitions"])}), how="cross")
+        track.description = f"Set {spec['set']}, {methods.describe(full, spec['limits'], 'solver')}"
+        ranking, narrowing = (self.read("tracks", name, table) for table in ("ranking", "narrowing"))
+        styles = self.contests[name].all_styles
+        return estimates.with_estimates(track, runs, ranking, found, narrowing, spec["sampled"]["text"], styles)
 
     def special(self, name: str) -> list[Section]:
         spec, contest = self.specs[name], self.contests[name]

@@ -20,7 +20,7 @@ class Podium:
 
 def podium(track: Track) -> Podium:
     ranked = track.ranking.dropna(subset=["rank"])
-    steps = ranked.query("rank <= 3 and solved > 0").head(MOST_STEPS).to_dict("records")
+    steps = ranked.query("rank <= 3 and solved != 0").head(MOST_STEPS).to_dict("records")
     if not steps:
         return Podium([], [])
     rank_by = RankBy(steps[0]["rank_by"])
@@ -43,6 +43,8 @@ def podium(track: Track) -> Podium:
 
 
 def _score(step: dict[Any, Any], rank_by: RankBy) -> str:
+    if step.get("estimate"):
+        return step["estimate"]
     if rank_by == RankBy.PAR2:
         return f"PAR-2 {step['par2']:,.4g} s" if step["par2"] < 1000 else f"PAR-2 {step['par2']:,.0f} s"
     if rank_by == RankBy.CERTIFIED:

@@ -1,12 +1,16 @@
 """Choosing a competition's formulas from the candidates, by the runs of probe solvers.
 
-Candidates with the same family, author, answer and difficulty form a cell. An integer programme decides how many each
-cell gives, and a weighted systematic sample decides which. Taking only the formulas on which the probes differ most
-would rank the probes well and other solvers badly, so a formula's weight raises its chance and decides nothing alone.
+By default every candidate has the same chance, as far as the quotas allow. So a solver's expected share of solved
+formulas is its share among all candidates, however unlike the probes it is. The probes only make that share vary less:
+formulas that they treat alike are put side by side, and taken at even steps. Each kind of `balance` makes the chances
+unequal, and so changes what is measured.
+
+Candidates that count the same towards the quotas and the balance form a cell. An integer programme decides how many
+each cell gives, and a systematic sample decides which.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from random import Random
 
 import numpy as np
@@ -15,6 +19,7 @@ import pulp
 from numpy.typing import NDArray
 
 from qbf_gallery.errors import GalleryError, InputError
+from qbf_gallery.sets.likeness import in_order_of_likeness
 from qbf_gallery.sets.quotas import Programme, Quota, Rule, conflict, rules_for
 
 CELL = ["family", "author", "answer", "difficulty"]
@@ -35,29 +40,38 @@ def select(
     per_author: Quota,
     families: Mapping[str, Quota],
     authors: Mapping[str, Quota],
+    balance: Collection[str] = (),
 ) -> pd.DataFrame:
     """Return `formula, included, reason` for each candidate, in the candidates' order.
 
     `candidates` has `formula, family, author, answer`, and `probes` has `formula, solver, solved, answer, wall_s`.
+    `balance` has any of `difficulty`, `answer`, `family` and `telling`.
     """
     if not 1 <= count <= len(candidates):
         raise InputError(f"count must be between 1 and the {len(candidates)} candidates, not {count}")
-    table = _describe(candidates, probes, time_limit)
+    table = _describe(candidates, probes, time_limit, balance, step=len(candidates) / count)
     rules = rules_for(table["family"], per_family, families) + rules_for(table["author"], per_author, authors)
-    cells = table.groupby(CELL).agg(size=("weight", "size"), weight=("weight", "sum")).reset_index()
-    members = table.groupby(CELL).indices
-    keys = list(cells[CELL].itertuples(index=False, name=None))
+    columns = CELL if balance else ["family", "author"]
+    cells = table.groupby(columns).agg(size=("weight", "size"), weight=("weight", "sum")).reset_index()
+    members = table.groupby(columns).indices
+    keys = list(cells[columns].itertuples(index=False, name=None))
     rngs = [Random(repr((seed, key))) for key in keys]
+    offsets = [1 - rng.random() for rng in rngs] if balance else _even_offsets(cells["size"], count, Random(seed))
     weights, included = table["weight"].to_numpy(), np.zeros(len(table), bool)
-    for key, rng, taken in zip(keys, rngs, _apportion(cells, rules, count, rngs), strict=True):
+    for key, rng, taken in zip(keys, rngs, _apportion(cells, rules, count, offsets, balance), strict=True):
         included[members[key][_systematic(weights[members[key]], taken, rng)]] = True
     table["included"] = included
     table["reason"] = _reasons(table, rules)
     return table.loc[pd.Index(candidates["formula"], name="formula"), ["included", "reason"]].reset_index()
 
 
-def _describe(candidates: pd.DataFrame, probes: pd.DataFrame, time_limit: float) -> pd.DataFrame:
-    """Each formula's cell, weight and summary, sorted so that formulas that the probes treat alike are neighbours."""
+def _describe(
+    candidates: pd.DataFrame, probes: pd.DataFrame, time_limit: float, balance: Collection[str], step: float
+) -> pd.DataFrame:
+    """Each formula's cell, weight and summary, sorted so that formulas that the probes treat alike are neighbours.
+
+    One formula in `step` will be taken.
+    """
     table = candidates.set_index("formula")[["family", "author", "answer"]].fillna("").astype(str).sort_index()
     runs = probes[probes["formula"].isin(table.index)]
     wall = runs["wall_s"].astype(float)
@@ -67,8 +81,10 @@ def _describe(candidates: pd.DataFrame, probes: pd.DataFrame, time_limit: float)
     said = runs[np.isfinite(runs["time"]) & runs["answer"].isin(["sat", "unsat"])].groupby("formula")["answer"]
     agreed = said.first()[said.nunique() == 1].reindex(table.index, fill_value="")
     table["answer"] = table["answer"].where(table["answer"] != "", agreed)
-    # Between its size and an equal share: no family dominates, and a large one still counts for more.
-    table["weight"] = table["family"].map(table["family"].value_counts()) ** -0.5
+    table["weight"] = 1.0
+    if "family" in balance:
+        # Between its size and an equal share: no family dominates, and a large one still counts for more.
+        table["weight"] = table["family"].map(table["family"].value_counts()) ** -0.5
     if runs.empty:
         return table.assign(difficulty="unprobed", summary="no probe runs")
 
@@ -80,18 +96,34 @@ def _describe(candidates: pd.DataFrame, probes: pd.DataFrame, time_limit: float)
     # Solving counts for most, as in a ranking: the three decades below the limit share the lower half of the scale.
     costs = np.where(solved, np.log10(np.clip(times / time_limit * 1000, 1, 1000)) / 6, 1)
     telling = np.minimum(costs.std(axis=1) / CLEAR_SPREAD, 1)
-    # That a few probes do the same says little about other solvers, so the least weight falls with their number.
-    least = 1 / times.shape[1]
-    table["weight"] *= least + (1 - least) * telling
+    if "telling" in balance:
+        # That a few probes do the same says little about other solvers, so the least weight falls with their number.
+        least = 1 / times.shape[1]
+        table["weight"] *= least + (1 - least) * telling
     table["summary"] = [
         f"solved by {solvers} of {times.shape[1]} probes" + (", tells them apart" if tells >= 0.5 else "")
         for solvers, tells in zip(solved.sum(axis=1), telling, strict=True)
     ]
-    most_even_last = np.argsort(-np.abs(solved.mean(axis=0) - 0.5), kind="stable")
-    return table.iloc[np.lexsort((costs.mean(axis=1).round(9), *solved.T[most_even_last]))].copy()
+    if balance:
+        # The cells are small and of one difficulty, so it is enough to sort them by which probes solve a formula.
+        most_even_last = np.argsort(-np.abs(solved.mean(axis=0) - 0.5), kind="stable")
+        return table.iloc[np.lexsort((costs.mean(axis=1).round(9), *solved.T[most_even_last]))].copy()
+    # A ranking depends on how solvers differ, so what all probes have in common counts for half.
+    truth = table["answer"].map({"sat": 0.1, "unsat": -0.1}).fillna(0).to_numpy(dtype=float)
+    points = np.column_stack([costs - costs.mean(axis=1, keepdims=True) / 2, truth])
+    cells = table.groupby(["family", "author"]).indices.values()
+    return table.iloc[np.concatenate([rows[in_order_of_likeness(points[rows], 2 * step)] for rows in cells])].copy()
 
 
-def _apportion(cells: pd.DataFrame, rules: list[Rule], count: int, rngs: list[Random]) -> list[int]:
+def _even_offsets(sizes: pd.Series, count: int, rng: Random) -> list[float]:
+    """Where each cell's first formula falls, in steps, if one systematic sample runs through all the cells in turn."""
+    starts = (sizes.cumsum() - sizes).to_numpy() * count / sizes.sum()
+    return (1 - (starts + rng.random()) % 1).tolist()
+
+
+def _apportion(
+    cells: pd.DataFrame, rules: list[Rule], count: int, offsets: list[float], balance: Collection[str]
+) -> list[int]:
     """How many formulas each cell gives: within the quotas, then balanced, then in proportion to the weights."""
     programme = Programme(cells, rules, count)
     if programme.solve() is None:
@@ -108,29 +140,29 @@ def _apportion(cells: pd.DataFrame, rules: list[Rule], count: int, rngs: list[Ra
         problem.addConstraint(pulp.lpSum(steps) == amount)
         objective.addInPlace(pulp.LpAffineExpression(zip(steps, prices, strict=True)))
 
-    def balance(column: str, values: list[str]) -> None:
+    def even_out(column: str, values: list[str]) -> None:
         for value in values:
             most = min(count, cells.loc[cells[column] == value, "size"].sum())
             charge(value, total(column, value), [BALANCE * k for k in range(most)])
 
     def solve() -> list[int]:
         problem.setObjective(objective)
-        numbers = programme.solve(gap=0.5, from_last=True)
+        numbers = programme.solve(gap=0.5 if balance else 1e-4, from_last=True)
         if numbers is None:
             raise GalleryError("the solver CBC lost a selection that meets the quotas")
         return numbers
 
     # A divisor method of apportionment. The random offset gives a cell that deserves a part of a formula that chance.
-    for variable, size, weight, rng in zip(taken, cells["size"], cells["weight"], rngs, strict=True):
-        offset = 1 - rng.random()
+    for variable, size, weight, offset in zip(taken, cells["size"], cells["weight"], offsets, strict=True):
         charge(variable.name, variable, [round(math.log((k + offset) / weight), 3) for k in range(min(size, count))])
-    balance("difficulty", sorted(set(cells["difficulty"])))
+    if "difficulty" in balance:
+        even_out("difficulty", sorted(set(cells["difficulty"])))
     numbers = solve()
-    if not {"sat", "unsat"} <= set(cells["answer"]):
+    if "answer" not in balance or not {"sat", "unsat"} <= set(cells["answer"]):
         return numbers
     # Without a fixed number of open formulas, the cheapest balance of true and false would be to take neither.
     problem.addConstraint(total("answer", "") == sum(np.array(numbers)[cells["answer"] == ""]))
-    balance("answer", ["sat", "unsat"])
+    even_out("answer", ["sat", "unsat"])
     return solve()
 
 

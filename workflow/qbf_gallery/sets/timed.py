@@ -66,6 +66,7 @@ def select(
         per_author=quota(step.per_author),
         families={name: quota(bounds) for name, bounds in step.families.items()},
         authors={name: quota(bounds) for name, bounds in step.authors.items()},
+        balance=step.balance,
     )
     return [
         {"included": bool(kept), "reason": why} for kept, why in zip(chosen["included"], chosen["reason"], strict=True)

@@ -10,7 +10,8 @@ from qbf_gallery.statuses import Stage
 from qbf_gallery.tools.model import Names, Tool
 from qbf_gallery.tools.programs import OUR_CERTIFIER, Program, certification
 from qbf_gallery.tracks.judged import JudgedTrack, Table
-from qbf_gallery.tracks.track import Contest, RankOrder, ToolList
+from qbf_gallery.tracks.sampleable import SampleableContest
+from qbf_gallery.tracks.track import RankOrder, ToolList
 from qbf_gallery.values import Limits, Mebibytes, Mistake, Place
 
 PROOF_COMMANDS = ("trace", "certificate", "partial")
@@ -65,7 +66,7 @@ def proving_program(
     return certification([*parts, *(find(other, "command") for other in others)], keys[0], *limits)
 
 
-class CertificationTrack(Contest):
+class CertificationTrack(SampleableContest):
     stage = Stage.CERTIFY
 
     rank_by: RankOrder = "certified"

@@ -1,10 +1,13 @@
 """What the store holds for a track, before anything is judged."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from qbf_gallery.demand.requests import ChainResult, Run, RunRequests
 from qbf_gallery.store.formulas import Formula
+
+if TYPE_CHECKING:
+    from qbf_gallery.tracks.sampled import SampledRuns
 
 
 class ChainRun(NamedTuple):
@@ -25,6 +28,8 @@ class TrackResults:
     """The same, by place in `chains`."""
     presolved: list[Formula] = field(default_factory=list)
     """The formulas that the set's own preprocessing has solved."""
+    sampled: "SampledRuns | None" = None
+    """For a race or a budget. `runs` then lacks those that were not made."""
 
     def add(self, run: Run | None, requests: RunRequests) -> None:
         """A run that is missing leaves the track incomplete."""

@@ -1,7 +1,7 @@
-"""`kind: solving`: every solver meets every formula."""
+"""`kind: solving`: every solver meets every formula, unless a race or a budget does with fewer runs."""
 
-from qbf_gallery.tracks.track import Contest
+from qbf_gallery.tracks.sampleable import SampleableContest
 
 
-class SolvingTrack(Contest):
+class SolvingTrack(SampleableContest):
     solves_its_set = True

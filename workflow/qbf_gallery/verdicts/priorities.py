@@ -13,6 +13,7 @@ from qbf_gallery.statuses import PODIUM, RankBy, Reliance, Verdict
 from qbf_gallery.tracks.judged import JudgedTrack
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.publishing import entries, track_tables
+from qbf_gallery.verdicts.sampled import estimate_tables
 from qbf_gallery.verdicts.shaping import probe_answers
 from qbf_gallery.verdicts.summary import tools
 
@@ -73,6 +74,8 @@ def _audits(case: Case) -> list[str]:
         lone = _telling_lone_answers(runs)
         order = Order.of(runs, entries(case, name, tools(case)), track.rank_by)
         places = dict(zip(order.scores.solvers[order.scores.ranked], order.places(), strict=True))
+        if estimated := estimate_tables(case, name):  # The runs that a race or a budget has made are no fair count.
+            places = estimated["estimates"].set_index("solver")["best_place"].dropna().to_dict()
         decisive = set(order.scores.solvers[decided_by(order, runs, lone)])
         for (solver, rests_on), own in runs[lone].groupby(["solver", "rests_on"]):
             if places.get(solver, PODIUM + 1) <= PODIUM:

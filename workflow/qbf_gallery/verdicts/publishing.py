@@ -1,5 +1,6 @@
 """Turn the store into the tables under results/<name>/."""
 
+import functools
 import json
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -16,6 +17,7 @@ from qbf_gallery.tracks.statistics import Statistics
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.discrepancies import Discrepancies
 from qbf_gallery.verdicts.measuring import formulas_may_change
+from qbf_gallery.verdicts.sampled import estimate_tables, ranking_without_estimates
 from qbf_gallery.verdicts.summary import summary, tools
 
 _MEASURES = ("wall_s", "cpu_s", "memory_mib", "exit_code", "conversion_s")
@@ -48,6 +50,11 @@ def track_files(case: Case, name: str) -> dict[str, bytes]:
     """runs.csv, ranking.csv, and the further tables of the track's kind."""
     frames = track_tables(case, name)
     frames["ranking"] = ranked(frames["runs"], name, case, tools(case))
+    if estimated := estimate_tables(case, name):
+        rank = functools.partial(ranked, name=name, case=case, tools=tools(case))
+        is_race = bool(getattr(case.replay.edition.tracks[name], "race", None))
+        frames["ranking"] = ranking_without_estimates(frames["runs"], estimated["estimates"], rank, is_race)
+        frames |= estimated
     return {f"{table}.csv": tables.csv_bytes(frame) for table, frame in frames.items()}
 
 

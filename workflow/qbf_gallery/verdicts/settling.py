@@ -25,6 +25,8 @@ def settle(case: Case, most_seconds: float) -> Demand:
     demand = _runs_after_thaw(case.replay)
     if not demand.tasks():
         demand = _evidence_runs(case, most_seconds)
+    if not demand.tasks():  # A race is reopened only on verdicts that all the evidence has gone into.
+        _reopen_races(case, demand)
     if demand.tasks() or not thaw_refuted_sets(case):
         return demand
     return settle(Case(Replay(case.replay.resolved, case.replay.store)), most_seconds)
@@ -42,9 +44,17 @@ def _runs_after_thaw(judged: Replay) -> Demand:
             replay.sets.table(name)
     replay.play([name for name in edition.tracks if name in pending["tracks"]])
     replay.sets.freeze()
+    replay.starts.freeze()
     if not replay.demand.tasks():
         replay.sets.origins.clear_pending()
     return replay.demand
+
+
+def _reopen_races(case: Case, demand: Demand) -> None:
+    """Note the runs that races lack, now that a solver is disqualified or an answer is in dispute."""
+    for name, results in case.tracks.items():
+        if results.sampled:
+            results.sampled.judged(name, case.judgement, demand)
 
 
 def _evidence_runs(case: Case, most_seconds: float) -> Demand:

@@ -97,4 +97,13 @@ def _track(case: Case, name: str, results: TrackResults) -> dict[str, Any]:
         "letters": {},
         "original_set": (" + ".join(source.parents) or track.set) if preprocessed else "",
         **track.described(),
+        **_sampled(case, name, results),
     }
+
+
+def _sampled(case: Case, name: str, results: TrackResults) -> dict[str, Any]:
+    if not results.sampled:
+        return {}
+    from qbf_gallery.verdicts.sampled import described  # It loads pandas, which other editions can do without here.
+
+    return described(case, name)
