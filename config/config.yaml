@@ -26,6 +26,8 @@ sets:
   some-random: {from: submitted, filter: {family: random}, sample: {count: 6}}
   adders: {generate: adder, sizes: 2..6}
   two-blocks: {generate: random-2qbf, sizes: 140..220 by 20, count: 2, scramble: true}
+  # Qute 1.1 is wrong on a gate with complementary inputs. A certificate settles the dispute.
+  pitfall: {path: complementary-inputs.qcir}
   modal: {generate: modal, sizes: 8..64 by 14, count: 3, parameters: {depth: 1, variables: 3}}
 
 tracks:
@@ -48,4 +50,5 @@ tracks:
     solvers: [depqbf, caqe]
     time: 0.3
     preprocess: {time: 1}
+  pitfall: {set: pitfall, solvers: [qute, qfun]}
   proofs: {kind: certification, set: easy, solvers: [depqbf], time: 5}

@@ -70,7 +70,11 @@ def test_the_demo_is_run_archived_and_used_elsewhere(installed, tmp_path):
     assert contents(installed) == before
     organiser.results = organiser.folder / "results" / "demo"
     summary = organiser.summary()
-    assert (summary["unfinished"], summary["discrepancies"]) == ([], [])
+    assert summary["unfinished"] == []
+    assert [(own["tracks"], own["evidence"]) for own in summary["discrepancies"]] == [
+        (["pitfall"], "a validated certificate")
+    ]
+    assert organiser.by("solver", "verdict", track="pitfall") == {"qute": "wrong", "qfun": "confirmed"}
     for track in summary["tracks"]:
         assert f"Track {track}" in printed
         assert "error" not in {row["status"] for row in organiser.table(track=track)}, track

@@ -2,6 +2,7 @@
 
 import pytest
 
+from qbf_gallery.control.published import standings
 from qbf_gallery.formulas.reading import parse
 from tests.formulas.brute import truth
 from tests.lab import FALSE, HONEST, TRUE, formula
@@ -31,7 +32,7 @@ def test_a_certificate_sinks_a_guesser_whom_nobody_contradicts(lab):
     lab.contest({"honest": lab.script("honest", HONEST), "guesser": lab.script("guesser", GUESSER)}).run()
     assert (lab.ranking()["guesser"], lab.ranking("lone")["guesser"]) == ("1", "1")
     assert lab.ranking("rests_on") == {"guesser": "lone answers", "honest": "lone answers", "VBS": ""}
-    assert "Places 1 and 2 rest on lone answers that nothing has checked: 1 of guesser." in lab.printed
+    assert "Places 1 and 2 rest on lone answers that nothing has checked: 1 of guesser." in standings(lab.results, None)
     lab.edition(disputes={"time": 60}).run()
     assert lab.ranking() == {"honest": "1", "guesser": "", "VBS": ""}
     assert [row["evidence"] for row in lab.table() if row["verdict"] == "wrong"] == ["certificate"]
@@ -106,7 +107,7 @@ def test_a_ruling_that_everyone_contradicts_is_checked_and_overruled(lab):
     assert (lab.ranking("disqualified")["a"], lab.ranking("rests_on")["idle"]) == ("True", "a ruling")
     lab.edition(disputes={"time": 60}).run()
     assert lab.ranking()["a"] == "1"
-    assert "A certificate overrules the ruling on f: it is sat." in lab.printed
+    assert "A certificate overrules the ruling on f: it is sat." in standings(lab.results, None)
 
 
 def test_a_ruling_lapses_when_its_formula_is_corrected(lab):
@@ -117,7 +118,7 @@ def test_a_ruling_lapses_when_its_formula_is_corrected(lab):
     )
     lab.write("formulas/f", f"c true\n{TRUE}")
     assert lab.run().table()[0]["verdict"] == "unchecked"
-    assert "was made on another file of that name" in lab.printed
+    assert "was made on another file of that name" in standings(lab.results, None)
     assert lab.edition(rulings=[ruling | {"reason": "by hand, again"}]).run().table()[0]["verdict"] == "wrong"
 
 
@@ -135,7 +136,7 @@ def test_a_certification_track_ranks_by_certificates_and_a_refuted_one_disqualif
     }
     lab.contest(tools, kind="certification").run(report=True)
     assert lab.ranking() == {"good": "1", "other-calculus": "2", "counterexample": "", "peeking": "", "VBS": ""}
-    printed = lab.printed
+    printed = standings(lab.results, None)
     assert (printed.count("disqualified, 1 refuted"), printed.count("1 not certified")) == (2, 1)
     lab.command("archive", "edition.yaml", "-o", "a.tar.zst")
     lab.command("verify", "a.tar.zst")

@@ -1,5 +1,6 @@
 """Frozen sets, and the tools that made them."""
 
+from qbf_gallery.control.published import standings
 from tests.lab import HONEST, TRUE, formula
 
 RULING = {"formula": "f0", "answer": "sat", "reason": "by hand"}
@@ -21,11 +22,10 @@ def test_a_refuted_probe_loses_its_say_and_stays_disqualified_without_the_formul
     sets = {"all": {"path": "formulas"}, "p": {"from": "all", "drop_trivial": {"solvers": list(tools), "under": 10}}}
     lab.edition(tools=tools, sets=sets, tracks={"main": {"set": "p", "solvers": list(tools)}}).run()
     assert {row["formula"] for row in lab.table()} == {"family0/f0.qdimacs", "hard"}
-    lab.edition(rulings=[RULING]).run(report=True)
+    lab.edition(rulings=[RULING]).run()
     assert {row["formula"] for row in lab.table()} == {"hard"}
     assert lab.ranking("disqualified")["liar"] == "True"
-    assert "a refuted build of liar had shaped it. Formulas added: 0; removed: 1." in lab.printed
-    assert "Derived again: the frozen set p." in verified(lab)
+    assert "a refuted build of liar had shaped it. Formulas added: 0; removed: 1." in standings(lab.results, None)
 
 
 def test_a_probe_that_enters_no_track_is_refuted_too_and_its_guesses_class_nothing(lab):

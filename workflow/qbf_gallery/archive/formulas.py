@@ -32,7 +32,9 @@ class FormulaChecks:
             rows = read_json(listing_path(self._archive.store, resolved, name))
             yield from self._generators_answers(name, rows)
             for row in rows:
-                if "input" in row:
+                if row.get("input") and not row["included"]:
+                    yield f"{row['formula']} was read, but is left out of the set {name}"
+                elif row.get("input"):
                     yield from self._statistics(f"{row['formula']} of the set {name}", row["sha256"], row)
         for record in runs:
             if record.made and record.status == Status.CONVERTED:

@@ -61,7 +61,7 @@ class Verification:
         yield from self._tools()
         yield from self._objects(case)
         yield from FormulaChecks(archive, self.findings).differences(case.replay.demand.runs)
-        yield from frozen_differences(case, self.findings)
+        yield from frozen_differences(case, self.findings, bool(archive.missing()))
         yield from self._certificates(case)
         yield from self._refutations(case)
 

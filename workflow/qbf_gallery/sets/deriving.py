@@ -1,6 +1,6 @@
 """Each set's table, from its source or its parents. A step that depends on timings is frozen once it is complete."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from qbf_gallery.store.formulas import Derivation, Formula, Unscrambled
 from qbf_gallery.store.records import Record
 from qbf_gallery.store.store import Store
 from qbf_gallery.tools.programs import Program, converter
+from qbf_gallery.values import Limits
 
 
 def listing_path(store: Store, resolved: Resolved, name: str) -> Path:
@@ -140,30 +141,28 @@ class Sets:
         )
         path = self._store.folder / "frozen" / f"{key}.json"
 
-        def derived(origin: Origin, demand: Demand, objects: Container[str]) -> timed.Changes | None:
+        def derived(origin: Origin, demand: Demand) -> timed.Changes | None:
             def program(tool: str) -> Program:
                 return origin.as_built(self._resolved.program(tool))
 
-            requests = RunRequests(demand, demand.tallies[f"set {name}"], program, reruns, objects)
+            requests = RunRequests(demand, demand.tallies[f"set {name}"], program, reruns, self._store.objects)
             trusted = step
             if origin.left_out:
                 trusted = step.model_copy(update={"solvers": [s for s in step.solvers if s not in origin.left_out]})
+            edition = self._resolved.edition.model_copy(update={"limits": Limits.model_construct(**origin.limits)})
+            as_known = [replace(member, answer=origin.answers.get(member.name, "")) for member in candidates]
             try:
-                return derive(candidates, trusted, self._resolved, requests, *more)
+                return derive(as_known, trusted, replace(self._resolved, edition=edition), requests, *more)
             except InputError as error:
                 raise InputError(f"sets.{name}: {error}") from None
 
         def derive_again() -> timed.Changes | None:
-            # Only the runs are needed for this, so it does not matter which of the formulas are at hand.
-            outputs = {record.made.get("input") for record in self._demand.runs if record.made}
-            return derived(origin, Demand(self._demand.runs), outputs | {member.input for member in candidates})
+            return derived(origin, Demand(self._demand.runs))
 
         is_new, stand_ins = not path.exists(), len(self._demand.runs.stand_ins)
         if is_new:
-            definition = self._resolved.edition.sets[name]
-            programs = [self._resolved.program(tool) for tool in definition.tools()]
-            origin = self.origins.of_new_set(path, programs, definition.probes())
-            changes = derived(origin, self._demand, self._store.objects)
+            origin = self.origins.of_new_set(path, self._resolved, name, candidates)
+            changes = derived(origin, self._demand)
         else:
             origin, changes = self.origins.read(path), read_json(path)
         if changes is None:

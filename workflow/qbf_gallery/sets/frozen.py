@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.files import read_json, write_json
 from qbf_gallery.sets.timed import Changes
 from qbf_gallery.store.formulas import Formula
@@ -25,6 +26,10 @@ class Origin:
     """It is 0 for a set that was frozen before origins were recorded."""
     builds: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The build of each tool when the set was derived."""
+    limits: dict[str, Any] = field(default_factory=dict)
+    """The edition's limits at that time."""
+    answers: dict[str, str] = field(default_factory=dict)
+    """The candidates' known answers at that time. Like builds and limits, they may change under a frozen set."""
     left_out: list[str] = field(default_factory=list)
     """The probes that were refuted by then, and so had no say."""
     revisions: list[dict[str, Any]] = field(default_factory=list)
@@ -84,10 +89,17 @@ class Origins:
     def clear_pending(self) -> None:
         (self._folder / "pending.json").unlink(missing_ok=True)
 
-    def of_new_set(self, frozen: Path, programs: list[Program], probes: list[str]) -> Origin:
-        builds = {program.name: {name: getattr(program, name) for name in _BUILD} for program in programs}
-        left_out = [name for name in probes if builds[name]["identity"] in self.refuted]
-        return Origin(METHOD, builds, left_out, self.read(frozen).revisions)
+    def of_new_set(self, frozen: Path, resolved: Resolved, name: str, candidates: list[Formula]) -> Origin:
+        definition = resolved.edition.sets[name]
+        builds = {tool: {key: getattr(resolved.program(tool), key) for key in _BUILD} for tool in definition.tools()}
+        return Origin(
+            method=METHOD,
+            builds=builds,
+            limits=dict(resolved.edition.limits),
+            answers={formula.name: formula.answer for formula in candidates if formula.answer},
+            left_out=[probe for probe in definition.probes() if builds[probe]["identity"] in self.refuted],
+            revisions=self.read(frozen).revisions,
+        )
 
     def thaw(self, frozen: FrozenSet, tools: list[str]) -> None:
         """Have the set derived again, since the builds of these tools that made it are refuted."""

@@ -18,6 +18,7 @@ from qbf_gallery.statuses import RankBy
 
 SPIDERS_PER_FIGURE = 20
 MOST_SPIDERS = 60
+_DOUBTS = ("disputed", "lone", "refuted")
 
 
 @dataclass
@@ -104,13 +105,15 @@ def solver_table(contest: Contest) -> Table:
         RankBy.CERTIFIED: ["certified", "solved"],
     }
     wanted = ["solver", "rank", *deciding.get(rank_by, ["solved", "par2"]), "sat", "unsat"]
-    wanted += ["unique", "unique_sat", "unique_unsat", *(["disputed"] if table["disputed"].any() else [])]
+    wanted += ["unique", "unique_sat", "unique_unsat", *(name for name in _DOUBTS if column(table, name, 0).any())]
     wanted += [name for name in ("par2", "par10", "mean_solved_s", "total_s") if name not in wanted]
     note = (
         f"Places go by {DESCRIPTIONS[rank_by]}. PAR-k: the mean time, with unsolved runs at k times the limit. Unique: "
         "solved by no other ranked solver. The total counts unsolved runs at the limit. The virtual best solver (VBS) "
         "takes the fastest ranked solver on each formula."
     )
+    if "lone" in wanted:
+        note += " Lone: answers that no solver of another base gives, and that nothing has confirmed."
     if contest.converted:
         note += " The time of a solver with converted input includes the conversion."
     if len(contest.runs) > contest.ranking["formulas"].iloc[:-1].sum():
