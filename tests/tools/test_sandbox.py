@@ -1,6 +1,9 @@
 """What a run can and cannot do. Everything that it is kept from is set up here."""
 
+import contextlib
 import os
+import random
+import shutil
 import socket
 import subprocess
 import sys
@@ -98,3 +101,35 @@ def test_a_signal_that_interrupts_a_watched_call_is_not_the_solvers_failure(lab)
     """The shell does not restart a call that a child's end has interrupted."""
     results = runs(lab, 'true & true & grep -q cnf "$1" && exit 10', 150)
     assert {result.answer for result in results} == {"sat"}
+
+
+@pytest.mark.parametrize("seed", [1, 2, 4, 5, 30])
+def test_a_sandbox_answers_like_the_real_folder(lab, seed):
+    """On a random tree with links, random commands print what they print on a copy of it outside any sandbox."""
+    chance = random.Random(seed)
+
+    def some_path(names="abc"):
+        return "/".join(chance.choices(names, k=chance.randint(1, 3)))
+
+    tree = lab.folder / "entries/s/x/y/z"
+    tree.mkdir(parents=True)
+    for number in range(25):
+        with contextlib.suppress(OSError):
+            path = tree / some_path()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if (kind := chance.choice(["folder", "link", "file"])) == "folder":
+                path.mkdir()
+            elif kind == "link":
+                path.symlink_to(some_path())
+            else:
+                path.write_text(f"{number}\n")
+    shutil.copytree(lab.folder / "entries", lab.folder / "copy", symlinks=True)
+    forms = ["cat {}", "cat {}", "ls {}", "ls -Fd {}", "readlink {}", "(cd {} && ls -F)", "echo {}/*", "find {} | sort"]
+    forms += ["echo more >> {}", "echo new > {}", "mkdir {}", "rm {}", "mv {} moved", "ln -s a {}"]
+    paths = (some_path("abc") + chance.choice(["", "", "", "/", "/../a", "/../b"]) for _ in range(60))
+    lines = [f"{chance.choice(forms).format(path)}; echo $?" for path in paths]
+    body = "\n".join(["exec 2>/dev/null", 'cd "$(dirname "$0")/x/y/z"', *lines, "exit 10"])
+    real = subprocess.run(
+        ["sh", lab.write("copy/s/run.sh", body)], capture_output=True, text=True, env={"LANG": "C.UTF-8"}
+    )
+    assert [printed(result)[:-1] for result in runs(lab, body, 2)] == [real.stdout.splitlines()] * 2

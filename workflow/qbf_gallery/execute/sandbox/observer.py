@@ -10,7 +10,7 @@ import time
 
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.execute.sandbox import syscalls
-from qbf_gallery.execute.sandbox.syscalls import CHANGE, CREATE, LIST, MOVE, OPEN, REMOVE, REPLACE, START
+from qbf_gallery.execute.sandbox.syscalls import CHANGE, CREATE, LIST, MOVE, MOVE_ONTO, OPEN, REMOVE, REPLACE, START
 from qbf_gallery.tools.builds import Builds, listing_of
 from qbf_gallery.tools.contents import ABSENT, FILE, FOLDER, LINK, Entry, kind_at
 from qbf_gallery.tools.facts import READ, is_derived
@@ -18,8 +18,8 @@ from qbf_gallery.tools.places import Zone, ancestors
 from qbf_gallery.tools.programs import Program
 
 TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
-WRITING = (CREATE, REPLACE, CHANGE, REMOVE, MOVE, syscalls.SET_MODE)
-_ON_THE_LINK_ITSELF = (syscalls.LOOK_AT_LINK, CREATE, REMOVE, MOVE)
+WRITING = (CREATE, REPLACE, CHANGE, REMOVE, MOVE, MOVE_ONTO, syscalls.SET_MODE)
+_ON_THE_LINK_ITSELF = (syscalls.LOOK_AT_LINK, CREATE, REMOVE, MOVE, MOVE_ONTO)
 _READING = (OPEN, START, CHANGE, MOVE)
 _THROUGH_PROC = re.compile(r"/proc/(?:self|thread-self)/(cwd|root|fd/\d+)(/.*)", re.DOTALL)
 _MOST_LINKS, _MOST_INTERPRETERS = 40, 5
@@ -112,16 +112,18 @@ class Observer:
                     self._take(os.path.join(real, name), seen)
 
     def see(self, thread: int, action: str, path: str) -> None:
-        if (action, path) in self._dealt_with:
+        # Once a run has made or removed something, a path may lead elsewhere than it did before.
+        if not self.made and (action, path) in self._dealt_with:
             return
-        self._lasting = action not in WRITING
+        self._lasting = action not in WRITING and not self.made
         self._follow(thread, action, path, 0)
         if self._lasting:
             self._dealt_with.add((action, path))
 
     def _follow(self, thread: int, action: str, named: str, depth: int) -> None:
         """`depth` counts the interpreters that have led here."""
-        path, zone = self._resolve(thread, named, action not in _ON_THE_LINK_ITSELF or named.endswith("/"))
+        follow_last = action not in _ON_THE_LINK_ITSELF or (action == syscalls.LOOK_AT_LINK and named.endswith("/"))
+        path, zone = self._resolve(thread, named, follow_last or named.endswith("/."))
         if zone is Zone.PASSING and action == START:
             self._start(thread, f"/proc/{thread}/root{path}", depth)
         if zone in (Zone.SYSTEM, Zone.PASSING) or self.is_concealed(path, zone):
@@ -130,14 +132,15 @@ class Observer:
             self._find(os.path.dirname(path))
             self.will_write(path, action)
             # What a run overwrites without reading has no bearing on it.
-            is_new = path not in self.facts.entries and kind_at(path) == ABSENT
-            if action == REPLACE or (action == CREATE and is_new):
+            kind = self.kind_of(path)
+            overwrites = action == REPLACE and kind == FILE and not named.endswith("/")
+            if overwrites or (action in (CREATE, REPLACE, MOVE_ONTO) and kind == ABSENT):
                 self.made.add(path)
                 return
         entry = self._find(path)
         if entry.kind == ABSENT and action in (CREATE, CHANGE):
             self.made.add(path)
-        elif entry.kind == FOLDER and action == LIST:
+        elif entry.kind == FOLDER and action in (LIST, REMOVE, MOVE, MOVE_ONTO):  # Only an empty one can go.
             if path not in self.facts.listings:
                 self.facts.add([("listing", path, listing_of(path, self.zones))])
             self.show_listing(path)
@@ -146,6 +149,14 @@ class Observer:
             self.facts.mark(path, READ)
             if action == START:
                 self._start(thread, self.source(path), depth)
+        if entry.kind in (FILE, LINK) and action in (REMOVE, MOVE, MOVE_ONTO):
+            self.made.add(path)  # Whatever is there from now on is the run's own.
+
+    def kind_of(self, path: str) -> str:
+        """As the build knows it, or else as it is now."""
+        if path in self.facts.folders:
+            return FOLDER
+        return self.facts.entries[path].kind if path in self.facts.entries else kind_at(path)
 
     def _start(self, thread: int, program: str, depth: int) -> None:
         if depth < _MOST_INTERPRETERS and (interpreter := _interpreter(program)):
@@ -195,10 +206,7 @@ class Observer:
             return _link(f"/proc/{thread}/root{path}")
         if zone is Zone.SYSTEM:
             return "" if path.startswith("/proc/") else _link(path)
-        if path in self.facts.folders:
-            return ""
-        known = self.facts.entries.get(path)
-        if (known.kind if known else kind_at(path)) != LINK or self.is_concealed(path, zone):
+        if self.kind_of(path) != LINK or self.is_concealed(path, zone):
             return ""
         entry = self.find(path)
         return entry.content if entry.kind == LINK else ""

@@ -67,8 +67,7 @@ class Snapshot(Observer):
         if zone is Zone.SYSTEM or path in self._passed:
             return
         self._passed.add(path)
-        known = self.facts.entries.get(path)
-        kind = FOLDER if path in self.facts.folders else known.kind if known else kind_at(path)
+        kind = self.kind_of(path)
         if kind == FOLDER and (zone is Zone.OPEN or path in self.facts.folders):
             self._place(path, Entry(FOLDER))
         elif kind == FILE and zone is Zone.OPEN:

@@ -8,7 +8,8 @@ import struct
 
 # What a call does with a path.
 LOOK, LOOK_AT_LINK, OPEN, OPEN_HOW, START, LIST = "look", "look at link", "open", "open how", "start", "list"
-CREATE, REPLACE, CHANGE, REMOVE, MOVE, SET_MODE = "create", "replace", "change", "remove", "move", "set mode"
+CREATE, REPLACE, CHANGE, REMOVE, SET_MODE = "create", "replace", "change", "remove", "set mode"
+MOVE, MOVE_ONTO = "move", "move onto"
 PathArgument = tuple[str, int | None, int | None]
 Call = tuple[str, list[PathArgument]]
 
@@ -47,9 +48,9 @@ _CALLS: dict[str, tuple[tuple[int | None, ...], list[PathArgument]]] = {
     "symlinkat": ((266, 304, 36), [(CREATE, 1, 2)]),
     "link": ((86, 9, None), [(OPEN, None, 0), (CREATE, None, 1)]),
     "linkat": ((265, 303, 37), [(OPEN, 0, 1), (CREATE, 2, 3)]),
-    "rename": ((82, 38, None), [(MOVE, None, 0), (REPLACE, None, 1)]),
-    "renameat": ((264, 302, 38), [(MOVE, 0, 1), (REPLACE, 2, 3)]),
-    "renameat2": ((316, 353, 276), [(MOVE, 0, 1), (REPLACE, 2, 3)]),
+    "rename": ((82, 38, None), [(MOVE, None, 0), (MOVE_ONTO, None, 1)]),
+    "renameat": ((264, 302, 38), [(MOVE, 0, 1), (MOVE_ONTO, 2, 3)]),
+    "renameat2": ((316, 353, 276), [(MOVE, 0, 1), (MOVE_ONTO, 2, 3)]),
     "unlink": ((87, 10, None), [(REMOVE, None, 0)]),
     "unlinkat": ((263, 301, 35), [(REMOVE, 0, 1)]),
     "rmdir": ((84, 40, None), [(REMOVE, None, 0)]),
