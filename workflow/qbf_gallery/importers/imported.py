@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from qbf_gallery.analysis.scores import column, trial_columns, trials
+from qbf_gallery.analysis.verdicts import judge_table
 from qbf_gallery.errors import InputError
 from qbf_gallery.formulas.compression import decompressed
 from qbf_gallery.formulas.refusal import naming
@@ -32,6 +33,7 @@ class Imported:
     further: list[str] = field(default_factory=list)  # the numeric columns of `runs` beyond the documented ones
     warnings: list[str] = field(default_factory=list)  # notes that cast doubt on the ranking
     times_only: bool = False  # whether only its time says that a run was solved
+    yes_or_no: tuple[str, str] | None = None  # the data's only two outcomes, which were read as sat and unsat
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ class Meanings:
 
     headings: Mapping[str, str] = field(default_factory=dict)
     words: Mapping[str, str] = field(default_factory=dict)
+
+    def translated(self, cells: list[str]) -> list[str]:
+        """A column with our words in place of those that the user has explained."""
+        words = {word.casefold(): meaning for word, meaning in self.words.items()}
+        return [words.get(cell.casefold(), cell) for cell in cells] if words else cells
 
 
 def further_name(heading: str) -> str:
@@ -72,11 +79,13 @@ def complete(imported: Imported, path: Path, time_limit: float | None) -> Import
         raise InputError(f"{path}: {run['solver']} has two runs on {run['formula']} as repetition {run['repetition']}")
     swept = "time_limit" in trial_columns(runs) and (runs["time_limit"] > 0).all() and runs["time_limit"].nunique() > 1
     if swept and time_limit is None:
-        _apply_limit(imported, runs["time_limit"])
+        limit = runs["time_limit"]
     else:
         if swept:  # under one limit, the settings are repetitions
             runs["repetition"] = trials(runs) + 1
-        _apply_limit(imported, pd.Series(_choose_limit(imported, path, time_limit), runs.index, float))
+        limit = pd.Series(_choose_limit(imported, path, time_limit), runs.index, float)
+    _refuse_false_timeouts(imported, path, limit)
+    _apply_limit(imported, limit)
     if "family" not in runs:
         folders = runs["formula"].map({name: name.rpartition("/")[0] for name in runs["formula"].unique()})
         if folders.nunique() > 1:
@@ -149,6 +158,29 @@ def _check_early_timeouts(imported: Imported, path: Path, limit: float) -> None:
     )
 
 
+def _refuse_false_timeouts(imported: Imported, path: Path, limit: pd.Series) -> None:
+    """A "false" at the limit most likely means "not solved", and so may every other "false" of that table."""
+    runs = imported.runs
+    if imported.yes_or_no is None:
+        return
+    at_limit = runs[(runs["answer"] == "unsat") & runs["wall_s"].between(NEARLY * limit, 1.1 * limit + 2)]
+    if len(at_limit):
+        (yes, no), run = imported.yes_or_no, at_limit.iloc[0]
+        raise InputError(
+            f"{path}: {run['solver']} has {no!r} on {run['formula']} at the time limit, and no run is called a "
+            f"timeout. Say --word {yes}=solved --word {no}=unknown if that means unsolved, or --word {no}=unsat if it "
+            "is an answer"
+        )
+
+
+def _judge_before_dropping(imported: Imported) -> None:
+    """An answer that does not count, as it came late or was not accepted, can still be wrong or contradict another."""
+    runs = imported.runs
+    all_counted = runs.assign(status=runs["status"].mask(runs["answer"].isin(["sat", "unsat"]), Status.SOLVED))
+    verdicts = judge_table(all_counted, imported.tools)["verdict"]
+    runs["verdict"] = verdicts.where(verdicts.isin([Verdict.WRONG, Verdict.DISPUTED]), column(runs, "verdict", ""))
+
+
 def _separate_timeouts(imported: Imported, limit: pd.Series) -> None:
     """A table of times gives an unsolved run the limit, or a penalty above it."""
     runs = imported.runs
@@ -176,6 +208,9 @@ def _apply_limit(imported: Imported, limit: pd.Series) -> None:
     late = over & (runs["status"] == Status.SOLVED)
     if late.any():
         notes.append(f"Answers that took longer than the time limit count as timeouts: {late.sum():,} of them.")
+    dropped = (late | (runs["status"] != Status.SOLVED)) & column(runs, "answer", "").isin(["sat", "unsat"])
+    if dropped.any():
+        _judge_before_dropping(imported)
     # Any run is stopped a moment after its own limit; only a lower limit changes why it ended.
     own_limit = runs["time_limit"] if "time_limit" in runs else runs["wall_s"] / 1.1
     cut = late | (over & (own_limit > limit) & (runs["status"] != Status.SKIPPED))
@@ -184,7 +219,6 @@ def _apply_limit(imported: Imported, limit: pd.Series) -> None:
     for name in runs.columns.intersection(["cpu_s", "memory_mib", "exit_code", *imported.further]):
         if name != "size":  # A crafted formula keeps its size; all else was measured on the longer run.
             runs[name] = runs[name].mask(cut, False if name == "certified" else math.nan)
-    if "verdict" in runs:
-        cut &= runs["verdict"] != Verdict.WRONG  # a wrong answer stands under any limit
-    runs.loc[cut, runs.columns.intersection(["answer", "verdict"])] = ""
+    is_wrong = column(runs, "verdict", "") == Verdict.WRONG  # a wrong answer stands under any limit
+    runs.loc[(cut | dropped) & ~is_wrong, runs.columns.intersection(["answer", "verdict"])] = ""
     runs["time_limit"] = limit

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from qbf_gallery import tables
 from qbf_gallery.analysis.ranking import standing
+from qbf_gallery.analysis.scores import column
 from qbf_gallery.errors import InputError
 from qbf_gallery.importers import aslib, benchexec, mkplot, spreadsheet, wide
 from qbf_gallery.importers.imported import Imported, Meanings, complete, content
@@ -31,10 +32,10 @@ def read_runs(
         for found, meaning in (given or {}).items():
             if meaning not in allowed:
                 raise InputError(f"{found!r} cannot mean {meaning!r}; choose from {', '.join(allowed)}")
-    imported = complete(_read(path, meanings), path, time_limit)
+    imported = _read(path, meanings)
     if answers is not None:
         _add_answers(imported, Path(answers))
-    return imported
+    return complete(imported, path, time_limit)
 
 
 def is_track(folder: Path) -> bool:
@@ -46,7 +47,7 @@ def is_track(folder: Path) -> bool:
 def _add_answers(imported: Imported, path: Path) -> None:
     """The user's known answers outrank those that the data brings."""
     runs = imported.runs
-    if "answer" not in runs:
+    if not column(runs, "answer", "").isin(["sat", "unsat"]).any():
         raise InputError(f"{path}: the runs hold no sat or unsat answers to check against it")
     formulas = runs["formula"].unique().tolist()
     known = match_answers(read_answers(path), formulas)

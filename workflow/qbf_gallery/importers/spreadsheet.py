@@ -9,10 +9,11 @@ from pathlib import Path
 import pandas as pd
 
 from qbf_gallery import tables
-from qbf_gallery.analysis.scores import SETTINGS
 from qbf_gallery.errors import InputError
+from qbf_gallery.importers import checks, repetitions
 from qbf_gallery.importers.imported import Imported, Meanings, further_name, title
-from qbf_gallery.importers.statuses import parse_checked, parse_status
+from qbf_gallery.importers.repetitions import refuse
+from qbf_gallery.importers.statuses import NO, YES, parse_checked, parse_status
 from qbf_gallery.sets.answers import FORMULA_HEADINGS, parse_answers
 from qbf_gallery.statuses import Status, Verdict
 
@@ -33,6 +34,7 @@ COLUMNS = {
     "status": ["status", "runstatus", "state", "outcome"],
     "answer": ["answer", "result"],
     "verdict": ["verdict"],
+    checks.CHECK: [],
     "known_answer": ["known_answer", "expected", "expected_result", "expected_answer", "expected_status"],
     "wall_s": ["wall_s", "time", *_with_units([*_WALL[2:], *_WALL[:2], "duration"], _SECONDS), "seconds"],
     "wall_ms": _with_units(_WALL, ["ms"]),
@@ -71,12 +73,6 @@ def check_meanings(table: tables.Table, meanings: Meanings) -> None:
             raise InputError(f"{table.path}: no column is headed {heading!r}; there are {there}")
 
 
-def translated(cells: list[str], meanings: Meanings) -> list[str]:
-    """A column with our words in place of those that the user has explained."""
-    words = {word.casefold(): meaning for word, meaning in meanings.words.items()}
-    return [words.get(cell.casefold(), cell) for cell in cells] if words else cells
-
-
 def unknown_word(table: tables.Table, row: int, name: str) -> InputError:
     word = table.columns[name][row]
     return table.error(
@@ -94,9 +90,10 @@ def read_spreadsheet(path: Path, content: str, meanings: Meanings, ours: bool = 
     clock = next(name for name in _REQUIRED[-1] if name in table.columns)
     # Where a status of 1 means "solved", a time of 1 is still a time.
     outcomes = {cell for name in ("status", "answer") for cell in table.columns.get(name, ())}
+    yes_or_no = _yes_or_no_words(table, meanings)
     of_times = Meanings(words={w: m for w, m in meanings.words.items() if w[:1].isalpha() or w not in outcomes})
     for name in table.columns.keys() & {"status", "answer", "known_answer", *_REQUIRED[-1]}:
-        table.columns[name] = translated(table.columns[name], of_times if name in _REQUIRED[-1] else meanings)
+        table.columns[name] = (of_times if name in _REQUIRED[-1] else meanings).translated(table.columns[name])
     text, notes = table.columns, list[str]()
     for name in ("formula", "solver"):
         if "" in text[name]:
@@ -111,6 +108,8 @@ def read_spreadsheet(path: Path, content: str, meanings: Meanings, ours: bool = 
         runs["solver"] = bases.mask(several, (bases + " " + text["configuration"]).str.strip())
         tools = {name: {"base": base} for name, base in zip(runs["solver"][several], bases[several], strict=True)}
     _refuse_misspelt(table, runs)
+    repetitions.tell_namesakes_apart(runs, notes)
+    text["formula"] = runs["formula"].tolist()
     for name in ("cpu_s", "time_limit"):
         if name in text:
             runs[name] = seconds(table, name)
@@ -121,19 +120,34 @@ def read_spreadsheet(path: Path, content: str, meanings: Meanings, ours: bool = 
     if clock == "cpu_s":
         notes.append("The data has no wall-clock times, so CPU times stand in for them.")
     runs["status"], runs["answer"], runs["verdict"] = _outcomes(table, clock)
-    _refuse(table, (runs["status"] == Status.SOLVED) & runs["wall_s"].isna(), "a solved run has no time")
+    if not ours:
+        checks.apply_flags(table, runs)
+    refuse(table, (runs["status"] == Status.SOLVED) & runs["wall_s"].isna(), "a solved run has no time")
     if "status" in text:
         runs["by_cpu"] = pd.Series(text["status"], dtype=str).str.contains("cpu", case=False)
     if "known_answer" in text:
         runs["known_answer"] = known_answers(table, "known_answer")
-    runs["repetition"] = _repetitions(table, runs, notes)
+    runs["repetition"] = repetitions.number(table, runs, notes)
     further = {heading if ours else further_name(heading): own for heading, own in _further(table).items()}
     for own in table.others:
         if ours and table.headings[own] == "certified":  # A certification track ranks by it.
             further["certified"] = pd.Series(text[own]).eq("True")
     runs = pd.concat([runs, pd.DataFrame(further)], axis=1)
     name = path.resolve().parent.name if path.name == "runs.csv" else title(path)
-    return Imported(name, runs, notes, tools, list(further))
+    imported = Imported(name, runs, notes, tools, list(further), yes_or_no=yes_or_no)
+    if not ours:
+        checks.apply_checks(table, imported, meanings)
+    return imported
+
+
+def _yes_or_no_words(table: tables.Table, meanings: Meanings) -> tuple[str, str] | None:
+    """The words for yes and no, if the table has no others for the outcome and the user has not explained them."""
+    words = {cell for name in ("status", "answer") for cell in table.columns.get(name, ())}
+    if not all(word.lower() in (*YES, *NO) for word in meanings.translated(list(words))):
+        return None
+    yes = next((word for word in sorted(words) if word.lower() in YES), "true")
+    no = next((word for word in sorted(words) if word.lower() in NO), "false")
+    return yes, no
 
 
 def _further(table: tables.Table) -> dict[str, pd.Series]:
@@ -171,11 +185,6 @@ def known_answers(table: tables.Table, name: str) -> list[str]:
     return [meanings[words[first_rows[name]]] if name in first_rows else "" for name in table.columns["formula"]]
 
 
-def _refuse(table: tables.Table, faulty: pd.Series, cause: str) -> None:
-    if faulty.any():
-        raise table.error(int(faulty.argmax()), cause)
-
-
 def _refuse_misspelt(table: tables.Table, runs: pd.DataFrame) -> None:
     """Two spellings of one name that never meet on a formula would split a solver's score."""
     spellings: dict[str, str] = {}
@@ -184,7 +193,7 @@ def _refuse_misspelt(table: tables.Table, runs: pd.DataFrame) -> None:
         if first != name:
             rows = runs["solver"] == name
             if set(runs.loc[rows, "formula"]).isdisjoint(runs.loc[runs["solver"] == first, "formula"]):
-                _refuse(table, rows, f"the solver {name!a} looks like {first!a}; spell them alike, or rename one")
+                refuse(table, rows, f"the solver {name!a} looks like {first!a}; spell them alike, or rename one")
 
 
 def seconds(table: tables.Table, name: str) -> pd.Series:
@@ -257,20 +266,3 @@ def _outcome(
     if status == Status.SOLVED and ("answer" not in table.columns or says_solved):
         return Status.SOLVED, "", verdict
     return "", "", verdict
-
-
-def _repetitions(table: tables.Table, runs: pd.DataFrame, notes: list[str]) -> pd.Series:
-    if "repetition" in table.columns:
-        numbers = pd.Series(table.numbers("repetition"), dtype=float)
-        _refuse(table, ~((numbers % 1 == 0) & numbers.between(0, 10**9)), "the repetition is not a whole number")
-        doubled = runs.filter(["formula", "solver", *SETTINGS]).assign(repetition=numbers).duplicated()
-        _refuse(table, doubled, "a second run with this formula, solver and repetition")
-        return numbers.astype(int)
-    pairs = runs.groupby(["formula", "solver"], sort=False)
-    counted = pairs.cumcount() + 1
-    if pairs.size().nunique() > 1:
-        cause = "a second run of this solver on this formula; delete one, or add a column named repetition"
-        _refuse(table, counted > pairs.size().min(), cause)
-    if counted.max() > 1:
-        notes.append(f"Each solver has {counted.max()} rows for each formula; they are taken as repetitions.")
-    return counted

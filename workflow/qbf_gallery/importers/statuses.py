@@ -4,11 +4,15 @@ import re
 
 from qbf_gallery.statuses import Verdict
 
+YES = ("1", "true", "yes")
+NO = ("0", "false", "no")
+
 _STATUS = re.compile(
     r"(?P<solved>solved|ok|success(ful)?|done|completed?|finished)"
     r"|(?P<timeout>time[ _-]?(out|limit)( exceeded)?|timed[ _-]out|out[ _-]of[ _-]time|t[/.]?o\.?|tle|unkillable|inf)"
-    r"|(?P<memout>mem(ory)?[ _-]?(out|limit)( exceeded)?|out[ _-]of[ _-](java |native )?memory|m[/.]?o\.?|oom|mle)"
-    r"|(?P<error>([a-z]+[ _-])?err(or)?|crash(ed)?|fail(ed|ure)?|abort(ed)?|killed( by signal \d+)?"
+    r"|(?P<memout>mem(ory)?[ _-]?(out|limit)( exceeded)?|out[ _-]of[ _-](java |native )?memory|m[/.]?o\.?|oom|mle"
+    r"|[\w:.]*outofmemory(error|exception)?)"
+    r"|(?P<error>([a-z]+[ _-]){0,2}err(or)?|crash(ed)?|fail(ed|ure)?|abort(ed)?|killed( by signal \d+)?"
     r"|segfault|segmentation fault|exception|assertion|sig(segv|abrt|kill|bus|fpe|ill))"
     r"|(?P<unknown>unknown|unsolved|gave up|indet(erminate)?|other|starexec-unknown)"
     r"|(?P<skipped>skip(ped)?|not[ _]applicable|not run)"

@@ -31,7 +31,17 @@ _ABOUT_THE_FORMULA = re.compile(
     r"|(note|comment|remark)s?|description|virtualbest(solver)?|vbs|best|min|max|mean|median|average|total|sum"
     + "".join(f"|{tables.heading_key(heading)}" for heading in _COLUMNS["formula"])
 )
-_SUMMARY = re.compile(r"(total|sum|mean|median|average|avg|min|max|n?solved|numsolved|par\d+)(time|score)?")
+# The last word of a heading such as "caqe memory" or "speedup" says that its column holds no times.
+_NOT_A_TIME = re.compile(
+    r"(.*[\s(\[])?(mem|memory|rss|[kmg]i?b|speed-?up|ratio|rank|conflicts|decisions|propagations|nodes|%)[)\]]?",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(r".*[(\[](?P<unit>ms|min|h)[)\]]")
+_SECONDS_IN = {"ms": 0.001, "min": 60, "h": 3600}
+_SUMMARY = re.compile(
+    r"(n|num|no|number)?(of)?(total|sum|mean|geomean|geometricmean|median|average|avg|min|max|count|par\d+"
+    r"|(un)?solved|timeouts|memouts)(solved|instances|formulas|benchmarks|(run)?time(s|sec|seconds)?|score)?"
+)
 
 
 def read_wide(path: Path, content: str, meanings: Meanings) -> Imported | None:
@@ -44,9 +54,13 @@ def read_wide(path: Path, content: str, meanings: Meanings) -> Imported | None:
     except tables.HeaderError:
         return None
     keys = {name: tables.heading_key(table.headings[name]) for name in table.others}
-    solvers = [name for name in table.others if not _ABOUT_THE_FORMULA.fullmatch(keys[name])]
+    solvers = [
+        name
+        for name in table.others
+        if not _ABOUT_THE_FORMULA.fullmatch(keys[name]) and not _NOT_A_TIME.fullmatch(table.headings[name])
+    ]
     for name in table.columns.keys() & {*solvers, "answer"}:
-        table.columns[name] = spreadsheet.translated(table.columns[name], meanings)
+        table.columns[name] = meanings.translated(table.columns[name])
     explained = wanted.keys() & spreadsheet.COLUMNS.keys() - _COLUMNS.keys()
     if explained or _OF_ONE_RUN.intersection(keys.values()):
         return None
@@ -77,13 +91,17 @@ def read_wide(path: Path, content: str, meanings: Meanings) -> Imported | None:
 
 
 def _without_summaries(table: tables.Table) -> tuple[tables.Table, list[str]]:
-    """The table without last rows such as "Total" or "PAR-2", and their names."""
+    """The table without first and last rows such as "Total" or "PAR-2", and their names."""
     names = table.columns["formula"]
-    end = len(names)
+    start, end = 0, len(names)
     while end and _SUMMARY.fullmatch(tables.heading_key(names[end - 1])):
         end -= 1
-    columns = {name: cells[:end] for name, cells in table.columns.items()}
-    return replace(table, columns=columns, lines=table.lines[:end]), names[end:]
+    while start < end and _SUMMARY.fullmatch(key := tables.heading_key(names[start])):
+        if key in ("sum", "min", "max", "count"):  # At the top of a table, these are more likely formulas.
+            break
+        start += 1
+    columns = {name: cells[start:end] for name, cells in table.columns.items()}
+    return replace(table, columns=columns, lines=table.lines[start:end]), names[:start] + names[end:]
 
 
 def _holds_times(cells: list[str]) -> bool:
@@ -112,6 +130,8 @@ def _check_names(table: tables.Table, solvers: list[str]) -> None:
 def _runs(table: tables.Table, name: str, formulas: pd.DataFrame) -> pd.DataFrame:
     cells = table.columns[name]
     runs = formulas.assign(solver=table.headings[name], repetition=1, wall_s=spreadsheet.seconds(table, name))
+    if unit := _UNIT.fullmatch(table.headings[name]):
+        runs["wall_s"] *= _SECONDS_IN[unit["unit"]]
     runs["status"] = [_status(cell) for cell in cells]
     runs["verdict"] = [parse_checked(cell)[0] if cell[:1].isalpha() else "" for cell in cells]
     untimed = (runs["status"] == Status.SOLVED) & runs["wall_s"].isna()
