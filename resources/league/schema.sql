@@ -38,6 +38,7 @@ CREATE TABLE versions (
     wins INTEGER NOT NULL DEFAULT 0,
     wrong INTEGER NOT NULL DEFAULT 0,
     discredited INTEGER NOT NULL DEFAULT 0,  -- it has been wrong under the rules of evidence
+    on_probation INTEGER NOT NULL DEFAULT 0,  -- it has yet to show that it does not guess, as earlier ones may have
     PRIMARY KEY (solver, version)
 );
 

@@ -15,6 +15,7 @@ CREATE TABLE versions (
     wins INTEGER NOT NULL DEFAULT 0,
     wrong INTEGER NOT NULL DEFAULT 0,
     discredited INTEGER NOT NULL DEFAULT 0,
+    on_probation INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (solver, version)
 );
 INSERT INTO versions (solver, version) SELECT id, 1 FROM solvers;

@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from qbf_gallery import tables
+from qbf_gallery.analysis.verdicts import judge_table
+from qbf_gallery.importers.reading import read_runs
 from qbf_gallery.league import answers, database, history, ratings, records, solvers
 from qbf_gallery.league.records import Draw, Entry
 
@@ -99,6 +102,48 @@ def test_one_wrong_answer_lasts_until_a_new_version(path):
     assert standings(path)[0][::2] == ("fast", 40, 0)
     with database.transaction(path) as db:
         assert {row["solver"] for row in history.runs(db)} == {"fast", "fast (version 2)", "slow"}
+
+
+@pytest.mark.parametrize("kind", ["sat", "qbf"])
+def test_a_new_version_after_each_mistake_does_not_pay(path, kind):
+    """The guesser knows that most formulas are false, and sees through a negation. One day it is repaired."""
+    chance = random.Random(kind)
+    add_solvers(path, ["guesser", "honest"])
+
+    def match(truth, guess):
+        negated = kind == "qbf" and chance.random() < 0.5
+        said = [
+            (
+                ratings.OPPOSITE[answer] if negated else answer,
+                seconds,
+                "valid" if (kind, answer) == ("sat", "sat") else None,
+            )
+            for answer, seconds in ((guess, 0.001), (truth, 2))
+        ]
+        play(path, truth, truth, said, kind=kind, negated=negated)
+        if guess != truth:
+            with database.transaction(path, write=True) as db:
+                solvers.declare_version(db, 1, "")
+        return standings(path)[0][0]
+
+    for _ in range(2):
+        match("sat", "unsat")
+    assert {match(truth, "unsat") for truth in ["unsat"] * 30 + ["sat"]} == {"honest"}
+    leaders = [match(truth, truth) for truth in ["unsat"] * 20 + ["sat"] * 5]
+    assert leaders == ["honest"] * 24 + ["guesser"]
+    before = standings(path)
+    with database.transaction(path, write=True) as db:
+        ratings.update(db, from_scratch=True)
+    assert standings(path) == before
+
+
+def test_a_bad_model_takes_the_formula_from_nobody_else_in_a_report(path):
+    add_solvers(path, ["bad model", "honest"])
+    play(path, "f", None, [("sat", 0.1, "invalid"), ("sat", 0.2, "valid")], kind="sat")
+    with database.transaction(path) as db:
+        rows = history.runs(db).fetchall()
+    path.with_name("runs.csv").write_bytes(tables.rows_bytes([rows[0].keys(), *rows]))
+    assert judge_table(read_runs(path.with_name("runs.csv")).runs)["verdict"].tolist() == ["confirmed", "wrong"]
 
 
 def test_an_unchecked_unsat_wins_only_by_the_original_rules(path):

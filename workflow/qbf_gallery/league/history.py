@@ -6,11 +6,11 @@ PAGE = 50
 
 
 def standings(db: Connection) -> list[Row]:
-    """The current version of each solver that is not retired. Discredited ones come after all others."""
+    """The current version of each solver that is not retired. Those on probation, then discredited ones, come last."""
     return db.execute(
-        """SELECT id, name, rating, matches, wins, wrong, discredited, solvers.version
+        """SELECT id, name, rating, matches, wins, wrong, discredited, on_probation, solvers.version
            FROM solvers JOIN versions ON solver = id AND versions.version = solvers.version WHERE retired_by IS NULL
-           ORDER BY discredited, matches = 0, rating DESC, folded_name"""
+           ORDER BY discredited, on_probation, matches = 0, rating DESC, folded_name"""
     ).fetchall()
 
 
@@ -77,12 +77,13 @@ def runs(db: Connection) -> Cursor:
     """The rated matches as a table of runs. Each match is a formula of its own, since it was scrambled anew.
 
     Each later version of a solver is a solver of its own, so that an earlier one's wrong answer does not disqualify it.
+    A run with a bad model has no answer, since a wrong "sat" would be taken to show that the formula is false.
     """
     return db.execute(
         """SELECT matches.name || ' (match ' || match || ')' AS formula,
                   solvers.name || iif(entries.version > 1, ' (version ' || entries.version || ')', '') AS solver,
                   iif(outcome = 'none', 'timeout', 'solved') AS status,
-                  iif(outcome = 'none', '', entries.answer) AS answer,
+                  iif(outcome = 'none' OR model = 'invalid', '', entries.answer) AS answer,
                   CASE WHEN outcome = 'none' THEN '' WHEN outcome = 'wrong' THEN 'wrong'
                        WHEN evidence = 'no model' THEN 'unchecked' ELSE 'confirmed' END AS verdict,
                   iif(outcome = 'none', matches.seconds, entries.seconds) AS wall_s, matches.seconds AS time_limit

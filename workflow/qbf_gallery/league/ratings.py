@@ -7,6 +7,13 @@ from openskill.models import PlackettLuce
 
 OPPOSITE = {"sat": "unsat", "unsat": "sat"}
 
+# Once this many versions of a solver have been wrong, its later ones start on probation.
+MISTAKES_BEFORE_PROBATION = 2
+# Probation ends after this many correct answers on true formulas and as many on false ones, which a guesser gets in at
+# most one version of 1,024. A solver that only ever settles one of the two kinds needs many more.
+CORRECT_OF_EACH_KIND = 5
+CORRECT_OF_ANY_KIND = 200
+
 _ORDER = {"correct": 0, "none": 1, "wrong": 2}
 _model = PlackettLuce()
 
@@ -17,12 +24,38 @@ def update(db: Connection, from_scratch: bool = False) -> None:
     if not changed:
         return
     _count_results(db)
+    update_probation(db)
     _replay(db, min(changed + _demote(db)))
     db.execute(
         """UPDATE versions SET rating = coalesce(
                (SELECT rating FROM entries WHERE solver = versions.solver AND version = versions.version
                 AND outcome IS NOT NULL ORDER BY match DESC LIMIT 1), 0)"""
     )
+
+
+def update_probation(db: Connection) -> None:
+    """Mark the versions that must first show that they do not guess.
+
+    Otherwise a guesser could declare a new version after each mistake, and lead during every lucky streak. Answers are
+    counted by the truth of the pool's formula, since a player can tell a negation by its structure.
+    """
+    db.execute("UPDATE versions SET on_probation = 0 WHERE on_probation")
+    suspects = db.execute(
+        """SELECT solver, version FROM (
+               SELECT solver, version, discredited,
+                      sum(discredited) OVER (PARTITION BY solver ORDER BY version) AS mistakes FROM versions)
+           WHERE mistakes >= ? AND NOT discredited""",
+        (MISTAKES_BEFORE_PROBATION,),
+    ).fetchall()
+    for solver, version in suspects:
+        correct, on_true = db.execute(
+            """SELECT count(*), count(*) FILTER (WHERE matches.answer = iif(negated, 'unsat', 'sat'))
+               FROM entries JOIN matches ON match = id
+               WHERE solver = ? AND version = ? AND outcome = 'correct' AND rules = 'evidence' """,
+            (solver, version),
+        ).fetchone()
+        if min(on_true, correct - on_true) < CORRECT_OF_EACH_KIND and correct < CORRECT_OF_ANY_KIND:
+            db.execute("UPDATE versions SET on_probation = 1 WHERE solver = ? AND version = ?", (solver, version))
 
 
 def _judge_matches(db: Connection, from_scratch: bool) -> list[int]:
@@ -96,13 +129,13 @@ def _count_results(db: Connection) -> None:
 
 
 def _demote(db: Connection) -> list[int]:
-    """Mark all entries of discredited versions, and return the matches where that is news.
+    """Mark all entries of versions that are discredited or on probation, and return the matches where that is news.
 
     A solver that says "unsat" at once wins most matches on a mostly false pool, and one last place for each wrong
     answer does not outweigh that. So it is rated last in all its matches, and its wins cost the others nothing.
     """
     changed = db.execute(
-        """SELECT discredited AND rules = 'evidence' AS now, match, solver
+        """SELECT (discredited OR on_probation) AND rules = 'evidence' AS now, match, solver
            FROM entries JOIN matches ON match = id JOIN versions USING (solver, version)
            WHERE outcome IS NOT NULL AND demoted IS NOT now"""
     ).fetchall()

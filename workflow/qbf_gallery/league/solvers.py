@@ -6,7 +6,7 @@ from sqlite3 import Connection, Row
 from typing import Literal
 
 from qbf_gallery.errors import InputError
-from qbf_gallery.league import accounts, names
+from qbf_gallery.league import accounts, names, ratings
 
 FORMATS = {
     "dimacs": "DIMACS (SAT, with a model)",
@@ -81,6 +81,7 @@ def declare_version(db: Connection, solver: int, note: str) -> int:
         "UPDATE solvers SET version = version + 1 WHERE id = ? RETURNING version", (solver,)
     ).fetchone()
     db.execute("INSERT INTO versions (solver, version, note) VALUES (?, ?, ?)", (solver, version, note))
+    ratings.update_probation(db)
     return version
 
 
@@ -116,7 +117,7 @@ def named(db: Connection, name: str) -> int:
 
 def of_account(db: Connection, account: int | None) -> list[Row]:
     return db.execute(
-        """SELECT solvers.*, discredited
+        """SELECT solvers.*, discredited, on_probation
            FROM solvers JOIN versions ON solver = id AND versions.version = solvers.version
            WHERE account = ? ORDER BY retired_by IS NOT NULL, folded_name""",
         (account,),

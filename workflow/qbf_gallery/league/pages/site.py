@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from qbf_gallery.league import accounts, client_settings, history, solvers, submissions
+from qbf_gallery.league import accounts, client_settings, history, ratings, solvers, submissions
 from qbf_gallery.league.database import transaction
 from qbf_gallery.league.pages.forms import Form, Repeats
 from qbf_gallery.league.referee import Referee
@@ -50,6 +50,7 @@ class Site:
             format_names=solvers.FORMATS,
             client_settings=client_settings.as_json,
             submissions=submissions,
+            ratings=ratings,
             recovery_hours=accounts.RECOVERY_HOURS,
         )
 
