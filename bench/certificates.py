@@ -26,7 +26,7 @@ from qbf_gallery.formulas.conversion import convert
 from qbf_gallery.formulas.reading import read
 from qbf_gallery.generators.registry import generate
 from qbf_gallery.locations import cache_folder
-from qbf_gallery.tools.provision import find_depqbf
+from qbf_gallery.tools.provision import provide
 
 CRAFTED = {"EQ": [12, 18], "TRUEPARITY": [12], "KBKF": [12], "TRUEKBKF": [10]}
 MORE_CRAFTED = {
@@ -60,7 +60,8 @@ class Bench:
     def __init__(self, supervisor, peer, limit, checker=None):
         self.supervisor, self.peer, self.limit, self.checker = supervisor, peer, limit, checker
         self.cadical = shutil.which("cadical", path=peer) or shutil.which("cadical") or sys.exit("there is no cadical")
-        self.depqbf = [find_depqbf(), *depqbf_trace_options(find_depqbf())]
+        depqbf = Path(provide("depqbf").argv[0])
+        self.depqbf = [depqbf, *depqbf_trace_options(depqbf)]
 
     def run(self, *argv, stdout="", limit=None):
         variables = {"QBF_GALLERY_CACHE": str(cache_folder())}

@@ -162,7 +162,8 @@ class Campaign:
         random = self.random
         formula, dqbf = support.alternating(random, random.randint(5, 10)), brute.random_dqbf(random, clauses=9)
         self.mislead(formula)
-        self.mislead(brute.random_cnf(random, 6, random.randint(3, 9)))
+        for _ in range(2):
+            self.mislead(brute.random_cnf(random, 6, random.randint(3, 9)))
         self.play(formula)
         self.play(dqbf)
         self.damage(dqbf, brute.random_dqbf(random, clauses=9), completed(dqbf, [], "sat"))

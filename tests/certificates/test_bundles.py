@@ -65,6 +65,7 @@ def test_a_reduction_is_not_taken_from_memory_once_a_new_clause_opens_a_path():
     "proof",
     [
         COPYING_PROOF.replace(b"\n", b"\r\n"),
+        COPYING_PROOF.replace(b"\n", b"\r"),
         b"\xef\xbb\xbf" + COPYING_PROOF.strip(),
         b"c x\n d\t-2  1 1 0\n\nd 2 -1 0 \n",
     ],

@@ -48,6 +48,8 @@ def parse(proof: bytes, name: str, variables: int, room: int = 0) -> Steps:
     if len(proof) + 2 * room > MOST_BYTES:
         raise InputError(f"{name}: a QRAT proof may have at most 2 GiB, less two bytes for each literal of its formula")
     proof = proof.removeprefix(codecs.BOM_UTF8)
+    if b"\n" not in proof:
+        proof = proof.replace(b"\r", b"\n")
     text = np.frombuffer(proof if proof.endswith(b"\n") else proof + b"\n", np.uint8)
     lines = count_of(b"\n", text)
     steps = Steps(
