@@ -15,6 +15,7 @@ ADD, DELETE, REDUCE = range(3)
 MOST_BYTES = 2**31 - 1
 
 _NEW_VARIABLES_ALWAYS = 1 << 16
+_PIECE_BYTES = 1 << 18
 _FIRST_STEP = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s|c[^\n]*+\n)*+(?:[du][ \t]++)?(?:-?[1-9]\d*+[ \t]++)*+0(?![ \t]*+[-\d])"
 )
@@ -33,9 +34,12 @@ class Steps(NamedTuple):
 
 def deletes_most(proof: bytes, clauses: int) -> bool:
     """Whether the proof has enough deletions to leave no clause. It is then likely to be a proof of truth."""
-    text = np.frombuffer(proof, np.uint8)
-    firsts = text[np.append(0, np.flatnonzero(text[:-1] == _LF) + 1)]
-    return bool(2 * np.count_nonzero(firsts == _D) + np.count_nonzero(firsts == _U) >= len(firsts) + clauses)
+    text, line_starts = np.frombuffer(proof, np.uint8), [np.zeros(1, np.int64)]
+    for at in range(0, len(text) - 1, _PIECE_BYTES):  # Pieces spare us a second array of the proof's size.
+        line_starts.append(at + 1 + np.flatnonzero(text[:-1][at : at + _PIECE_BYTES] == _LF))
+    firsts = text[np.concatenate(line_starts)]
+    deletions, reductions = np.count_nonzero(firsts == _D), np.count_nonzero(firsts == _U)
+    return bool(deletions >= clauses + len(firsts) - deletions - reductions)
 
 
 def looks_like_qrat(head: bytes) -> bool:
