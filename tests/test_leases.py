@@ -75,3 +75,12 @@ def test_a_holder_stops_when_its_claim_is_revoked(tmp_path):
     claim.unlink()
     process.join(30)
     assert process.exitcode == 7
+
+
+def test_a_claim_that_a_power_failure_has_emptied_expires(tmp_path):
+    path, claim = tmp_path / "controller", tmp_path / "controller.lease-1"
+    claim.touch()
+    assert leases.is_held(path)
+    os.utime(claim, (0, time.time() - leases.EXPIRY_S - 1))
+    with leases.holding(path):
+        assert not claim.exists()

@@ -6,6 +6,7 @@ take the claim for dead once it has not been touched for a minute.
 """
 
 import contextlib
+import errno
 import json
 import os
 import random
@@ -21,6 +22,8 @@ from qbf_gallery.files import replacing
 
 TOUCH_S = 5.0
 EXPIRY_S = 60.0
+_GONE = (errno.ENOENT, errno.ESTALE)
+"""NFS gives the second error for a file that another node has deleted."""
 
 
 class Holder(NamedTuple):
@@ -65,9 +68,14 @@ def live_holder(claim: Path) -> Holder | None:
     try:
         with claim.open("rb") as file:  # Opening makes a network file system ask the server for the file's time.
             text, status = file.read(), os.fstat(file.fileno())
-    except FileNotFoundError:
-        return None
-    holder = Holder(*json.loads(text))
+    except OSError as error:
+        if error.errno in _GONE:
+            return None
+        raise
+    try:
+        holder = Holder(*json.loads(text))
+    except ValueError:  # A machine that lost its power leaves an empty file, which expires like any other.
+        holder = Holder("an unknown host", "", 0, "")
     if holder.node == Holder.this_process().node and status.st_uid == os.geteuid():
         return holder if _born(holder.pid) == holder.born else None
     return holder if _now(claim.parent) - status.st_mtime < EXPIRY_S else None
@@ -133,8 +141,8 @@ def _keep_touching(claim: Path, released: threading.Event) -> None:
     while not released.wait(TOUCH_S):
         try:
             os.utime(claim)
-        except FileNotFoundError:
-            os.kill(os.getpid(), signal.SIGINT)
-            return
-        except OSError:  # The file server may be back for the next touch.
-            continue
+        except OSError as error:
+            # After any other error, the file server may be back for the next touch.
+            if error.errno in _GONE:
+                os.kill(os.getpid(), signal.SIGINT)
+                return

@@ -7,19 +7,18 @@ A site gives only its command for submitting. Whether a job is done or dead is r
 """
 
 import os
-import re
 import shlex
 import sys
 import time
 from pathlib import Path
 
 from qbf_gallery.cluster.job_record import JobRecord, JobState
-from qbf_gallery.cluster.submitting import LONGEST_REFUSAL_S, Refused, ask, pause_after
+from qbf_gallery.cluster.submitting import LONGEST_REFUSAL_S, Refused, ask, job_id, pause_after
 from qbf_gallery.files import write_bytes
 
 COMMAND = shlex.join([sys.executable, "-P", "-m", "qbf_gallery.cluster.generic"])
 LONGEST_QUEUE_S = 24 * 3600
-"""A job that has not started after so long may have been deleted, and is submitted again. Two copies do no harm."""
+"""A job that has not started by then may have been deleted, and is submitted again. The first copy does the work."""
 
 
 def _pointer(job: str) -> Path:
@@ -29,8 +28,7 @@ def _pointer(job: str) -> Path:
 
 def submit(command: list[str], script: Path) -> str:
     """Wait until the scheduler takes the job, and return its id."""
-    # Snakemake's retries reuse the script, and an earlier copy of the job may still be queued.
-    record = JobRecord.create(script, os.getpid())
+    record = JobRecord.create(script)
     began, refusals = time.monotonic(), 0
     while True:
         try:
@@ -43,12 +41,9 @@ def submit(command: list[str], script: Path) -> str:
                 print(f"The scheduler takes no job for now ({refusal}). It is tried again.", file=sys.stderr)
             refusals += 1
             time.sleep(pause_after(refusals))
-    # PBS prints "12.server", SGE "Your job 12 (...)", LSF "Job <12> is submitted", and Slurm "Submitted batch job 12".
-    found = re.search(r"\d+(\.[\w.-]+)?", answer)
-    if not found:
-        raise Refused(f"there is no job id in its answer: {answer.strip()[:200]}")
-    write_bytes(_pointer(found[0]), bytes(record.path))
-    return found[0]
+    job = job_id(answer)
+    write_bytes(_pointer(job), bytes(record.path))
+    return job
 
 
 def status(job: str) -> str:
@@ -65,5 +60,7 @@ def status(job: str) -> str:
 if __name__ == "__main__":
     try:
         print(submit(sys.argv[2:-1], Path(sys.argv[-1])) if sys.argv[1] == "submit" else status(sys.argv[2]))
+    except KeyboardInterrupt:
+        sys.exit(130)
     except Refused as error:
         sys.exit(f"The scheduler refuses the job: {error}. See the first block of the profile.")

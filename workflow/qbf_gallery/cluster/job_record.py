@@ -1,8 +1,10 @@
 """A job's own record of whether it has started, is alive, or has ended. It needs no word from the scheduler.
 
-On the node, this module runs the job: `python -m qbf_gallery.cluster.job_record SCRIPT`.
+On the node, this module runs the job: `python -m qbf_gallery.cluster.job_record RECORD SCRIPT`.
 """
 
+import itertools
+import os
 import shlex
 import signal
 import subprocess
@@ -30,13 +32,18 @@ class JobRecord:
         self._started, self._exit_code = path.with_suffix(".started"), path.with_suffix(".exit")
 
     @classmethod
-    def create(cls, script: Path, attempt: int = 1) -> "JobRecord":
-        """Wrap one of Snakemake's job scripts. Each submission of it has a record of its own."""
-        record = cls(script.with_name(f"{script.stem.replace('.', '-')}-{attempt}.sh"))
-        for path in (record._started, record._exit_code):  # Snakemake's own retries reuse the script's name.
-            path.unlink(missing_ok=True)
+    def create(cls, script: Path) -> "JobRecord":
+        """Wrap one of Snakemake's job scripts.
+
+        An earlier copy of the job may still be queued, as when the scheduler took it without saying so. All copies
+        share one record until one of them starts, and only that one does the work.
+        """
+        for attempt in itertools.count(1):
+            record = cls(script.with_name(f"{script.stem.replace('.', '-')}-{attempt}.sh"))
+            if not record._started.exists():
+                break
         command = [sys.executable, "-P", "-m", "qbf_gallery.cluster.job_record", str(record.path), str(script)]
-        record.path.write_text(f"#!/bin/sh\nexec {shlex.join(command)}\n")
+        write_bytes(record.path, os.fsencode(f"#!/bin/sh\nexec {shlex.join(command)}\n"))
         record.path.chmod(0o755)
         return record
 
@@ -51,7 +58,11 @@ class JobRecord:
         return JobState.RUNNING if alive else JobState.DIED
 
     def run(self, script: Path) -> int:
+        if self._started.exists():
+            return 0
         with leases.holding(self.path, wait=True):
+            if self._started.exists():  # Another copy has started at the same moment.
+                return 0
             self._started.touch()
             job = subprocess.Popen(["/bin/sh", script])
             # A scheduler signals all processes of a job. This one stays to record how the others end.

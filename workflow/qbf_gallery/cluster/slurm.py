@@ -1,12 +1,13 @@
 """Slurm's three commands, for the jobs of one controller. They all have the same name, and are found by it."""
 
 import os
+import re
 import shlex
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from qbf_gallery.cluster.submitting import ask
+from qbf_gallery.cluster.submitting import ask, job_id
 
 LOGS = Path(".snakemake", "slurm_logs")
 # Snakemake's own Slurm plugin gives these resources the same meanings.
@@ -21,6 +22,11 @@ _OPTIONS = {
 }
 _ENDED = {"COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "OUT_OF_MEMORY", "DEADLINE", "REVOKED"}
 _TAKEN_AWAY = {"PREEMPTED", "NODE_FAIL", "BOOT_FAIL"}
+# These are parts of the reasons that squeue gives for a job that waits for a person, and not for its turn.
+_STUCK = re.compile(
+    r"held|partition(timelimit|config|down|inactive)|badconstraints|invalid|perjob|notallowed|minutes(limit)?$",
+    re.IGNORECASE,
+)
 
 
 class Listed(NamedTuple):
@@ -41,8 +47,7 @@ class Listed(NamedTuple):
     @property
     def stuck(self) -> bool:
         """Whether it cannot start unless somebody steps in."""
-        words = ("held", "partitiontimelimit", "partitionconfig", "badconstraints", "invalid", "perjob", "notallowed")
-        return self.state == "PENDING" and any(word in self.reason.lower() for word in words)
+        return self.state.endswith("_HOLD") or (self.state == "PENDING" and bool(_STUCK.search(self.reason)))
 
 
 class Slurm:
@@ -60,20 +65,24 @@ class Slurm:
         if avoid:
             words.append(f"--exclude={','.join(sorted(avoid))}")
         words += shlex.split(str(resources.get("slurm_extra", "")))
-        job, _, cluster = ask([*words, str(script)]).strip().rpartition("\n")[2].partition(";")
+        answer = ask([*words, str(script)])
+        job = job_id(answer)
+        cluster = re.search(rf"^{job};(\S+)$", answer, re.MULTILINE)
         if cluster and any(word.startswith(("--clusters", "-M")) for word in words):
-            self._clusters.add(cluster)
+            self._clusters.add(cluster[1])
         return job
 
-    def _own_jobs(self) -> list[str]:
+    def _ask_about_own_jobs(self, *words: str) -> str:
         clusters = [f"--clusters={','.join(sorted(self._clusters))}"] if self._clusters else []
-        return [f"--name={self.name}", *clusters]
+        # A user's own defaults, such as SQUEUE_PARTITION, would hide jobs.
+        variables = {name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE_", "SCANCEL_"))}
+        return ask([*words, f"--name={self.name}", *clusters], variables)
 
     def jobs(self) -> dict[str, Listed]:
         """By id, also those in hidden partitions, and those that have ended and are not yet purged."""
-        lines = ask(["squeue", "--all", "--states=all", "--noheader", "--format=%i|%T|%r", *self._own_jobs()])
+        lines = self._ask_about_own_jobs("squeue", "--all", "--states=all", "--noheader", "--format=%i|%T|%r")
         rows = (line.strip().split("|", 2) for line in lines.splitlines())
         return {row[0]: Listed(row[1], row[2]) for row in rows if len(row) == 3}
 
     def cancel_all(self) -> None:
-        ask(["scancel", *self._own_jobs()])
+        self._ask_about_own_jobs("scancel")
