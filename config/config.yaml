@@ -23,7 +23,7 @@ sets:
   ladders: {generate: [EQ, KBKF, TRUEPARITY], sizes: 5..40 by 5}
   domino: {generate: domino, sizes: 5..17 by 2}
   short-games: {from: domino, sample: {count: 4}}
-  some-random: {from: submitted, filter: {family: random}, sample: {count: 6}}
+  resampled: {from: hard, sample: {per_family: 1, repeat: 3}}
   adders: {generate: adder, sizes: 2..6}
   two-blocks: {generate: random-2qbf, sizes: 140..220 by 20, count: 2, scramble: true}
   # Qute 1.1 is wrong on a gate with complementary inputs. A certificate settles the dispute.
@@ -38,8 +38,9 @@ tracks:
   dqbf: {set: adders, solvers: [z3, cvc5]}
   crafted: {kind: crafted, set: ladders, solvers: [depqbf, caqe, rareqs, qute], time: 0.5}
   2qbf: {set: two-blocks, solvers: [depqbf, caqe, rareqs], repetitions: 2, time: 0.5}
-  random: {set: some-random, solvers: [depqbf, qute, rareqs], time: 0.5}
-  application: {set: short-games, solvers: [depqbf, rareqs], time: 0.5}
+  race: {set: submitted, solvers: [depqbf, caqe, nenofex], race: 1, time: 0.3}
+  samples: {set: resampled, solvers: [depqbf, caqe], time: 0.3}
+  memory: {set: short-games, solvers: [depqbf, rareqs], time: 0.5, limits: [{memory: 2G}, {memory: 16M}]}
   modal: {set: modal, solvers: [depqbf, caqe], time: 0.5}
   orders: {kind: preprocessing, set: sampled, tools: *letters, orders: [A, B, C, D, ABCD, DCBA, AABBCCDD], rounds: 6}
   after-AABBCCDD: {set: simplified, solvers: [depqbf, caqe], time: 0.5}
