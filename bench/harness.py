@@ -38,7 +38,9 @@ def ours(formulas: int, sandbox: bool) -> float:
 
 
 def benchexec(formulas: int, path: str, options: list[str]) -> float:
-    """Without limits, which need cgroups. It mostly waits, so it makes 16 runs at once. Its container hides /tmp."""
+    """Without limits, which need cgroups. Its container hides /tmp."""
+    # It mostly waits, so it makes 16 runs at once. With containers, that has been seen to hang.
+    at_once = 16 if "--no-container" in options else 1
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
         write_edition(Path(name), formulas, 0)
         runs = "".join(f'<rundefinition name="s{n}"></rundefinition>' for n in range(SOLVERS))
@@ -51,7 +53,7 @@ def benchexec(formulas: int, path: str, options: list[str]) -> float:
             "    def executable(self, locator): return '/bin/true'\n"
             "    def name(self): return 'true'\n"
         )
-        return cost("env", "PYTHONPATH=.", path, *options, "-N", 16, "b.xml", cwd=Path(name)).cpu
+        return cost("env", "PYTHONPATH=.", path, *options, "-N", at_once, "b.xml", cwd=Path(name)).cpu
 
 
 def further_runs(benchexec_path: str | None, few: int, many: int) -> Iterator[list[str]]:
