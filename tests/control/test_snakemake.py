@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import time
 
 import yaml
 
@@ -173,3 +174,24 @@ def test_snakemake_creates_environments_where_it_is_told_and_runs_use_them(lab):
     snakemake(lab, "--sdm", "conda", "--conda-prefix", "elsewhere", "--omit-from", "write_report")
     assert lab.ranking("solved")["s"] == "2"
     assert len(built.read_text().splitlines()) == 1
+
+
+def test_results_from_a_machine_whose_clock_is_ahead_still_follow_the_edition(lab):
+    two_tracks(lab).run()
+    for path in lab.results.rglob("*"):
+        if "store" not in path.parts:
+            os.utime(path, (time.time() + 3600,) * 2)
+    lab.write("formulas/family0/new.qdimacs", formula("new"))
+    assert lab.run().ranking("solved")["a"] == "5"
+
+
+def test_one_tracks_target_leaves_no_outdated_ranking_of_another(lab):
+    two_tracks(lab).run()
+    lab.edition(tracks=lab.values["tracks"] | {"main": {"set": "all", "solvers": ["b"]}})
+    target = "results/test/tracks/main/ranking.csv"
+    lab.run(more=[target])
+    assert not (lab.results / "tracks/second/ranking.csv").exists()
+
+    lab.write("formulas/family0/new.qdimacs", formula("new"))
+    lab.run(more=[target, "--forcerun", "results/test/tracks/second/ranking.csv"])
+    assert lab.ranking("solved", "second")["a"] == "5", "what is forced is a target too"

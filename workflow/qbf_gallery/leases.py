@@ -55,8 +55,8 @@ def _born(pid: int) -> str:
     return "" if state == b"Z" else fields[18].decode()
 
 
-def _now(folder: Path) -> float:
-    """The time by the file server's clock, which also dates the claims. A reader who cannot write uses its own."""
+def time_in(folder: Path) -> float:
+    """The time by the file server's clock, which dates the folder's files. A reader who cannot write uses its own."""
     try:
         (folder / ".clock").touch()
         return (folder / ".clock").stat().st_mtime
@@ -78,7 +78,7 @@ def live_holder(claim: Path) -> Holder | None:
         holder = Holder("an unknown host", "", 0, "")
     if holder.node == Holder.this_process().node and status.st_uid == os.geteuid():
         return holder if _born(holder.pid) == holder.born else None
-    return holder if _now(claim.parent) - status.st_mtime < EXPIRY_S else None
+    return holder if time_in(claim.parent) - status.st_mtime < EXPIRY_S else None
 
 
 def claims_on(path: Path) -> list[Path]:

@@ -45,7 +45,7 @@ def requested_scope(workflow: Any, edition: Edition) -> Scope:
     """
     named: dict[str, list[str]] = {"tracks": [], "sets": []}
     results = results_folder(edition.name).absolute()
-    for target in workflow.dag_settings.targets if workflow.dag_settings else ():
+    for target in _targets(workflow.dag_settings, edition):
         folder = Path(os.path.abspath(target)).parent
         if target in edition.tracks:
             named["tracks"].append(target)
@@ -56,6 +56,14 @@ def requested_scope(workflow: Any, edition: Edition) -> Scope:
         else:
             return Scope.of(edition)
     return Scope.of(edition, sorted(named["tracks"], key=list(edition.tracks).index), sorted(named["sets"]))
+
+
+def _targets(settings: Any, edition: Edition) -> list[str]:
+    """Snakemake also makes the files and tracks that `--forcerun` and `--until` name. A stage's rule adds nothing."""
+    if not settings or not settings.targets:
+        return []
+    further = map(str, [*settings.forcerun, *settings.until])
+    return [*settings.targets, *(name for name in further if name in edition.tracks or os.sep in name)]
 
 
 def site_of(workflow: Any) -> Site:

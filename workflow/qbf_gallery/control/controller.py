@@ -5,9 +5,9 @@ import contextlib
 import functools
 import logging
 import os
+import re
 import shutil
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,12 @@ from snakemake.logging import logger
 from snakemake.settings.types import DeploymentMethod
 
 from qbf_gallery.control import configuration, freshness, published, remeasuring
+from qbf_gallery.control.change_marks import ChangeMarks
 from qbf_gallery.control.freshness import Freshness
 from qbf_gallery.control.lock import lock_edition
 from qbf_gallery.edition import ownership
 from qbf_gallery.edition.resolved import results_folder
 from qbf_gallery.errors import GalleryError, InputError
-from qbf_gallery.files import write_bytes
 from qbf_gallery.plan import forecast
 from qbf_gallery.plan.parts import Scope
 from qbf_gallery.plan.progress import Display
@@ -41,10 +41,7 @@ class Controller:
         if self._file:
             ownership.check_owner(self.results, self._file)
         self._freshness: Freshness | None = None
-        # Snakemake lists a folder only once, so these files must be there before it looks for any.
-        for output in freshness.all_outputs(self.resolved):
-            if not self.change_mark(output).exists():
-                write_bytes(self.change_mark(output), b"")
+        self.change_marks = ChangeMarks(self.resolved)
         self._lock = contextlib.ExitStack()
         self._session: Session | None = None
         self._display: Display | None = None
@@ -76,7 +73,7 @@ class Controller:
                 print(printable("\n".join(messages)), file=sys.stderr)
                 freshness.forget_all(self.results)
                 self._freshness = Freshness(self.resolved, store, self.scope)
-            self._set_change_marks(self._freshness)
+            self.change_marks.set(self._freshness)
             if executing:
                 self._prepare_jobs(self._freshness)
             elif workflow.dryrun:
@@ -90,6 +87,12 @@ class Controller:
     def _refuse_what_is_missing(self) -> None:
         if missing := forecast.missing_in(self.resolved, self.scope):
             raise InputError("\n".join(missing))
+        # Snakemake writes the name into each job's command line, and cannot read these characters back from there.
+        if self._workflow.non_local_exec and re.search(r"""[,"$`\\]|^'|'$""", self.edition.name):
+            raise InputError(
+                f"name: on a cluster, an edition's name cannot hold , \" $ ` or \\, nor start or end with '. "
+                f"Change it, and rename {self.results} likewise if it exists."
+            )
         executor = self._workflow.executor_plugin.name
         if executor in ("slurm", "qbf-slurm") and not shutil.which("sbatch"):
             raise GalleryError("there is no `sbatch` on PATH; the Slurm profile works on a cluster's login node")
@@ -108,18 +111,6 @@ class Controller:
             freshness.forget_all(self.results)
         # Snakemake would build them without a lock, although other editions share them.
         environments.build(Path(program.environment) for program in found.tools.values() if program.environment)
-
-    def change_mark(self, output: str) -> Path:
-        """An input for the rule of `output`, which is newer than that file exactly if it is out of date."""
-        return Path(".snakemake", "editions", self.edition.name, f"{output}.changed")
-
-    def _set_change_marks(self, found: Freshness) -> None:
-        for output in freshness.all_outputs(self.resolved):
-            if found.is_stale(output):
-                # Snakemake overlooks a newer input whose content is the same as last time.
-                self.change_mark(output).write_text(f"What this file is made from had changed by {time.time()}.\n")
-            else:
-                os.utime(self.change_mark(output), (1, 1))
 
     def show_progress(self) -> None:
         if self._session:

@@ -63,7 +63,7 @@ class EditionInputs:
 
     def _inputs(self, output: str, needs: Iterable[str] = ()) -> Inputs:
         _or_exit(self._controller.begin_once)
-        changes = self._controller.change_mark(output)
+        changes = self._controller.change_marks.of(output)
         return {"changes": str(changes), "needs": [self.target(name) for name in needs]}
 
     def _part_inputs(self, part: Part) -> Inputs:

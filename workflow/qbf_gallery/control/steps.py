@@ -102,10 +102,12 @@ def run_batch(session: Session, receipt: str) -> None:
 
 
 def await_batches(session: Session, receipt: str) -> None:
+    """All must end before the next wave, or else each of hundreds of jobs would cause a wave of its own."""
     names = read_json(Path(receipt).with_name("plan.json"))["outliving"]
-    while all(leases.is_held(session.work / name) for name in names):
-        time.sleep(0.5)
-    write_json(Path(receipt), {"ended": [name for name in names if not leases.is_held(session.work / name)]})
+    for name in names:
+        while leases.is_held(session.work / name):
+            time.sleep(0.5)
+    write_json(Path(receipt), {"ended": names})
 
 
 def write_raw_table(session: Session, folder: str) -> None:

@@ -177,6 +177,7 @@ class EditionWork:
         applied = [rerun for own in replay.applied_reruns.values() for rerun in own]
         applied += [rerun for rerun in replay.reruns if rerun.get("set") in replay.sets.frozen]
         self._store.finish_reruns({rerun["generation"] for rerun in applied})
+        self._remove_outdated_rankings(replay.resolved)
         write_json(self._session.work / "judged.json", replay.resolved.to_json())
         write_json(self._session.work / "derived.json", {"sets": list(case.sets), "tracks": list(case.tracks)})
         self._write(replay.resolved, freshness.SUMMARY, summary_file(case, discrepancies))
@@ -186,6 +187,14 @@ class EditionWork:
         for folder in self._results.glob(f"{kind}/*/"):
             if folder.name not in finished:
                 shutil.rmtree(folder)
+
+    def _remove_outdated_rankings(self, resolved: Resolved) -> None:
+        """This start may be asked for one track's ranking alone. The others must not stand beside newer verdicts."""
+        origins = Origins(resolved, self._store)
+        for name in self._edition.tracks:
+            if not origins.hold(freshness.ranking_table(name)):
+                for path in _published_in(self._results / "tracks" / name):
+                    path.unlink()
 
     def rank_track(self, name: str) -> None:
         from qbf_gallery.verdicts.publishing import track_files
