@@ -4,6 +4,7 @@ import pytest
 
 from qbf_gallery.edition.loading import load
 from qbf_gallery.errors import InputError
+from qbf_gallery.importers.reading import read_runs
 from tests.lab import HONEST, formula
 
 
@@ -67,6 +68,8 @@ def test_a_newcomer_within_a_budget_that_grows(lab):
     assert lab.ranking("provisional")["last"] == "True"
     assert lab.ranking("solved")["VBS"] == "25"
     assert "ESTIMATES" in printed
+    imported = read_runs(lab.results / "tracks/main")
+    assert set(imported.runs["solver"]) == {"first", "last"} and "new" in imported.warnings[0]
 
     lab.command(*words, "100%")
     assert made < {row["log"] for row in lab.table()}

@@ -1,5 +1,6 @@
-"""A newcomer's budget: dividing it among tracks, and reading its runs as those of the archive's hardware."""
+"""Budgets and races in archives: dividing a newcomer's budget, and reading runs as those of the archive's hardware."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,9 @@ from qbf_gallery.files import read_json
 from qbf_gallery.replay import Replay
 from qbf_gallery.sampling.estimates import estimates
 from qbf_gallery.sampling.goals import budget_seconds, is_percentage
-from qbf_gallery.sampling.playing import Played
 from qbf_gallery.statuses import RankBy
 from qbf_gallery.store.store import Store
-
-NO_FURTHER_RUNS = "0.001"
-"""A budget that pays for no run."""
+from qbf_gallery.tracks.sampled import SampledRuns
 
 
 def budgets_by_track(archive: Opened, tracks: list[str], budget: str) -> dict[str, str]:
@@ -34,39 +32,52 @@ def budgets_by_track(archive: Opened, tracks: list[str], budget: str) -> dict[st
     return {name: f"{max(total * own / sum(worst.values()), 0.001):.4f}" for name, own in worst.items()}
 
 
-def lacking_runs(archive: Opened, tracks: list[str]) -> set[str]:
-    """The archived solvers whose runs a race or a budget has not all made."""
+def lacking_runs(results: Path, tracks: list[str]) -> set[str]:
+    """The solvers whose runs a race or a budget has not all made."""
     found: set[str] = set()
     for name in tracks:
-        if (path := archive.results / "tracks" / name / "estimates.csv").exists():
+        if (path := results / "tracks" / name / "estimates.csv").exists():
             table = tables.read_csv(path)
             found.update(table.loc[~table["exact"], "solver"])
     return found
 
 
-def played_alone(results: Path, tracks: list[str]) -> dict[str, Played]:
+def with_published_places(table: pd.DataFrame, old: Path, new: Path, track: str, comparable: bool) -> pd.DataFrame:
+    """A reproduction's comparison, in which counts over the runs that were made give way to estimates and decided places."""
+    table = table.copy()
+    for side, results in (("old", old), ("new", new)):
+        for column, file in (("solved", "estimates"), ("rank", "ranking")):
+            published = tables.read_csv(results / "tracks" / track / f"{file}.csv").set_index("solver")[column]
+            table[f"{column}_{side}"] = table["solver"].map(published).astype(float) if comparable else float("nan")
+    return table
+
+
+def played_alone(results: Path, tracks: list[str]) -> dict[str, SampledRuns]:
     """The budgets of the edition that has just been run."""
     replay = Replay(Resolved.from_json(read_json(results / "work" / "judged.json")), Store(results / "store"))
     found = {}
     for name in tracks:
         sampled = replay.track(name).sampled
-        assert sampled and sampled.played
-        found[name] = sampled.played
+        assert sampled
+        found[name] = sampled
     return found
 
 
 def scaled_estimate(
-    played: Played, repetitions: int, limit: float, ratio: Ratio, ranking: pd.DataFrame
+    sampled: SampledRuns, doubted: Collection[str], limit: float, ratio: Ratio, ranking: pd.DataFrame
 ) -> dict[str, Any]:
     """The newcomer's place in the field's `ranking`, if its runs took `ratio` times as long as they would have there.
 
     `limit` is the field's. Each end of an interval takes the end of the ratio's interval that pushes it outwards.
+    The answers on the `doubted` formulas do not count.
     """
+    played, struck = sampled.played, sampled.runs_on(doubted)
+    assert played
 
     def at(factor: float) -> pd.Series:
-        known = played.known.without(played.known.seconds > limit * factor, played.known.ask)
+        known = played.known.without(struck | (played.known.seconds > limit * factor), played.known.ask)
         known.limit = limit * factor
-        row = estimates(played._replace(known=known), [""], repetitions).iloc[0]
+        row = estimates(played._replace(known=known), sampled.solvers, sampled.repetitions).iloc[0]
         row[["par2", "par2_low", "par2_high"]] /= factor
         return row
 

@@ -17,12 +17,13 @@ from qbf_gallery.archive.reviving import Revival, need_formulas
 from qbf_gallery.edition.resolved import results_folder
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import read_json, write_json
-from qbf_gallery.sampling.playing import Played
+from qbf_gallery.sampling.goals import NO_FURTHER_RUNS
 from qbf_gallery.statuses import Verdict
 from qbf_gallery.tools.model import Tool
 from qbf_gallery.tools.programs import Program
 from qbf_gallery.tools.resolving import Resolver
 from qbf_gallery.tracks.sampleable import SampleableContest
+from qbf_gallery.tracks.sampled import SampledRuns
 
 
 class Extension:
@@ -50,7 +51,7 @@ class Extension:
         if budget:
             self._check_budget(tracks)
             self._budgets = budgeting.budgets_by_track(archive, tracks, budget)
-        self._running_again = budgeting.lacking_runs(archive, tracks)
+        self._running_again = budgeting.lacking_runs(archive.results, tracks)
         if self._running_again:
             yield f"This may also run the archive's {', '.join(sorted(self._running_again))}, for runs that it lacks."
         revival = Revival(archive, self._name, with_runs=True)
@@ -71,7 +72,7 @@ class Extension:
             stretched = self._measure_stretched(revival, tracks, max(1.0, ratio.high))
             played = budgeting.played_alone(revival.results, tracks) if budget else {}
             for name in played:
-                values["tracks"][name]["budget"] = budgeting.NO_FURTHER_RUNS
+                values["tracks"][name]["budget"] = str(NO_FURTHER_RUNS)
             self._run(revival, values)
             estimates = [self._estimate(revival, t, stretched[t], ratio, played.get(t)) for t in tracks]
             tables.write_csv(pd.DataFrame(estimates).drop(columns="text"), revival.results / "estimates.csv")
@@ -127,7 +128,7 @@ class Extension:
         return {name: own.assign(time_limit=own["time_limit"].map(original)) for name, own in runs.items()}
 
     def _estimate(
-        self, revival: Revival, track: str, stretched: pd.DataFrame, ratio: Ratio, played: Played | None
+        self, revival: Revival, track: str, stretched: pd.DataFrame, ratio: Ratio, played: SampledRuns | None
     ) -> dict[str, Any]:
         """By now the track's tables have the verdicts that come of meeting the field. `played` is its budget."""
         if played:
@@ -157,11 +158,13 @@ class Extension:
         places = {"place": place, "best_place": best, "worst_place": worst}
         return places | {"solved": solved, "solved_low": fewest, "solved_high": most}
 
-    def _place_within_budget(self, revival: Revival, name: str, played: Played, ratio: Ratio) -> dict[str, Any]:
+    def _place_within_budget(self, revival: Revival, name: str, played: SampledRuns, ratio: Ratio) -> dict[str, Any]:
         edition = self._archive.resolved.edition
-        trials = edition.tracks[name].trials(edition.limits)
+        limit, _ = edition.tracks[name].settings(edition.limits)[0]
+        runs = runs_of(revival.results, name)
+        doubted = runs[(runs["solver"] == self._solver) & runs["verdict"].isin([Verdict.WRONG, Verdict.DISPUTED])]
         ranking = tables.read_csv(revival.results / "tracks" / name / "ranking.csv")
-        found = budgeting.scaled_estimate(played, len(trials), trials[0].time, ratio, ranking)
+        found = budgeting.scaled_estimate(played, set(doubted["formula"]), limit, ratio, ranking)
         if ranking.set_index("solver").loc[self._solver, "disqualified"]:
             found |= dict.fromkeys(("place", "best_place", "worst_place"))
         return found

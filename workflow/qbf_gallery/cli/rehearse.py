@@ -2,12 +2,14 @@
 
 import argparse
 import json
+import sys
 from pathlib import Path
 
 from qbf_gallery.cli import _values
 from qbf_gallery.errors import InputError
 from qbf_gallery.sampling import goals
 from qbf_gallery.statuses import RankBy
+from qbf_gallery.terminal import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +41,8 @@ def run(args: argparse.Namespace) -> int:
 
     _check(args)
     imported = read_runs(args.runs, args.time_limit)
+    for warning in imported.warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
     rank_by = args.rank_by or rank_by_of(imported.tools)
     try:
         rehearsal = Rehearsal(judge_table(imported.runs, imported.tools), imported.tools, rank_by)

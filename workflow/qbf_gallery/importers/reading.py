@@ -74,7 +74,23 @@ def _read_table(path: Path, meanings: Meanings) -> Imported:
         ) from None
     if ours:
         imported.tools = standing(tables.read_csv(ranking))
+        _leave_out_estimated(imported, path.with_name("estimates.csv"))
     return imported
+
+
+def _leave_out_estimated(imported: Imported, estimates: Path) -> None:
+    """A race or a budget chooses its runs by their likely results, so counting them would mislead."""
+    if not estimates.is_file():
+        return
+    table = tables.read_csv(estimates)
+    lacking = table.loc[~table["exact"], "solver"].tolist()
+    if len(lacking) == len(table):
+        raise InputError(f"{estimates.parent}: no solver has all its runs in this race or budget; see {estimates.name}")
+    if lacking:
+        imported.runs = imported.runs[~imported.runs["solver"].isin(lacking)].reset_index(drop=True)
+        imported.warnings.append(
+            f"Left out, since a race or a budget made only some of their runs: {', '.join(lacking)}."
+        )
 
 
 def _read(path: Path, meanings: Meanings) -> Imported:

@@ -10,6 +10,8 @@ from qbf_gallery import units
 from qbf_gallery.tools.model import Model
 
 MOST_BUDGET_DAYS = 365_000
+NO_FURTHER_RUNS = 0.001
+"""The seconds of a budget that only shows the runs which are there."""
 
 
 def _percentage(text: object) -> float | None:

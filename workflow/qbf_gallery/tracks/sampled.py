@@ -1,7 +1,7 @@
 """A track that makes only some of its runs: a race or a budget, played against the store."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -152,6 +152,10 @@ class SampledRuns:
         played.known.take(further)
         played.history.note_moment()
         return played
+
+    def runs_on(self, formulas: Collection[str]) -> Mask:
+        rows = np.array([formula.name in formulas for formula, _ in self._rows], bool)
+        return np.repeat(rows[:, None], len(self.solvers), axis=1)
 
     def saved_seconds(self, played: Played) -> float:
         return estimates.saved_seconds(played.known)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from qbf_gallery.analysis.reliance import SEPARATOR
 from qbf_gallery.analysis.scores import column
-from qbf_gallery.sampling.goals import RaceGoal
+from qbf_gallery.sampling.goals import NO_FURTHER_RUNS, RaceGoal
 from qbf_gallery.statuses import Reliance
 from qbf_gallery.units import duration
 from qbf_gallery.verdicts.case import Case
@@ -71,10 +71,12 @@ def described(case: Case, name: str) -> dict[str, Any]:
         text = text if played.finished else "The verdicts have reopened the race, and no place is decided."
     else:
         facts["budget_s"] = round(goal, 3)
-        text = f"The budget was {duration(goal)}."
-    text += f" It took {duration(known.spent)} of CPU time in {known.waves} wave{'' if known.waves == 1 else 's'}."
+        text = f"The budget was {duration(goal)}." if goal > NO_FURTHER_RUNS else ""
+    if known.waves:
+        text += f" It took {duration(known.spent)} of CPU time in {known.waves} wave{'' if known.waves == 1 else 's'}."
     if not_made:
-        text += f" {not_made:,} of {known.open.size:,} runs were not made, which saved about {duration(saved)}."
+        text += f" {not_made:,} of {known.open.size:,} runs were not made"
+        text += f", which saved about {duration(saved)}." if known.waves else "."
     else:
         text += " All runs were made, so the ranking is exact."
-    return {"sampled": facts | {"text": text}}
+    return {"sampled": facts | {"text": text.strip()}}

@@ -51,7 +51,7 @@ def _section(estimates: pd.DataFrame, narrowing: pd.DataFrame, text: str, styles
     shown = pd.DataFrame(map(estimate_cells, rows))[["solver", "place", "solved", "PAR-2", "runs made"]]
     remarks = [estimate_cells(row)["remark"] for row in rows]
     blocks: list[Table | Figure] = [
-        Table("estimates", "Estimates", estimates, _NOTE, shown=shown, labels=3, remarks=remarks, headline=True)
+        Table("estimates", "Estimates", estimates, _NOTE, shown=shown, remarks=remarks, headline=True)
     ]
     at_start = narrowing.drop_duplicates("solver").set_index("solver")
     was_open = set(at_start.index[at_start["solved_low"] < at_start["solved_high"]])
