@@ -17,9 +17,15 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import numpy as np
 import pandas as pd
 
+from qbf_gallery.demand.missing import Demand, Tally
+from qbf_gallery.demand.requests import RunRequests, Trial
 from qbf_gallery.importers.reading import read_runs
 from qbf_gallery.sampling.goals import RaceGoal
 from qbf_gallery.sampling.rehearsal import Rehearsal
+from qbf_gallery.store.formulas import Formula
+from qbf_gallery.store.records import Record, Runs
+from qbf_gallery.tools.programs import Program
+from qbf_gallery.tracks.sampled import SampledRuns
 from tests.sampling import tables as simulated
 
 SHARED = Path(os.environ.get("QBF_GALLERY_SHARED", Path(__file__).resolve().parents[2] / "shared"))
@@ -183,16 +189,34 @@ def unlike(args):
     interval_row("a newcomer unlike any other", means, len(table.cost))
 
 
+class EmptyStart:
+    """The race begins with no runs, although the store has all that it will ask for."""
+
+    def of(self, key, now):
+        return bytes(len(now))
+
+
 def speed(args):
     """A track plays all earlier waves again to decide the next, so the last one takes as long as the whole race."""
-    rng = np.random.default_rng(1)
+    rng, limit = np.random.default_rng(1), simulated.LIMIT
+    formulas = [Formula(f"f{n}", family=str(n // 50), input=str(n), format="qdimacs") for n in range(3000)]
+    programs = {f"s{n}": Program(f"s{n}", f"s{n}", "solver", ["qdimacs"]) for n in range(38)}
     for name, strengths in (("graded", np.linspace(1, -1, 38)), ("all level", np.zeros(38))):
-        runs = simulated.runs_of(simulated.graded(rng, 3000, strengths), np.arange(3000) // 50)
-        rehearsal, start = Rehearsal(runs), time.process_time()
-        widths = [len(wave.formulas) for wave in rehearsal.race(RaceGoal(places=3), 1).waves]
+        seconds, store = simulated.graded(rng, 3000, strengths).clip(max=limit), Runs()
+        for (formula, solver), wall in np.ndenumerate(seconds):
+            status = "solved" if wall < limit else "timeout"
+            store.add(Record(f"s{solver}", str(formula), limit, 1024, 1, 0, status, wall_s=float(wall)))
+        requests = RunRequests(Demand(store), Tally(), programs.get, [], set())
+        track, start = (
+            SampledRuns(formulas, list(programs), [Trial(limit, 1024)], "solved", requests),
+            time.process_time(),
+        )
+        assert track.play(RaceGoal(places=3), [True] * 38, 1, EmptyStart()).complete
+        taken = time.process_time() - start
+        widths = -np.diff([moment.open.sum() for moment in track.played.history.moments])
         row(
             f"Deciding the last wave for 3,000 formulas and 38 solvers, {name}",
-            f"{time.process_time() - start:.1f} s; {len(widths)} waves, with a median of {np.median(widths):,.0f} runs "
+            f"{taken:.1f} s; {len(widths)} waves, with a median of {np.median(widths):,.0f} runs "
             f"and at least {min(widths)}",
             "",
             "5 s; 30 waves",

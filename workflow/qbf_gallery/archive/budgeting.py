@@ -43,7 +43,7 @@ def lacking_runs(results: Path, tracks: list[str]) -> set[str]:
 
 
 def with_published_places(table: pd.DataFrame, old: Path, new: Path, track: str, comparable: bool) -> pd.DataFrame:
-    """A reproduction's comparison, in which counts over the runs that were made give way to estimates and decided places."""
+    """A reproduction's comparison, with estimates and decided places instead of counts over the runs made."""
     table = table.copy()
     for side, results in (("old", old), ("new", new)):
         for column, file in (("solved", "estimates"), ("rank", "ranking")):
