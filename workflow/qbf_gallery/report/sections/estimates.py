@@ -77,4 +77,4 @@ def _podium_ranking(ranking: pd.DataFrame, estimates: pd.DataFrame) -> pd.DataFr
     words = found["solved"].map("≈ {:,.0f} solved".format)
     if (ranking["rank_by"] == RankBy.PAR2).any():
         words = found["par2"].map("PAR-2 ≈ {:,.4g} s".format)
-    return ranking.assign(rank=ranking["rank"].astype("Int64"), estimate=ranking["solver"].map(words).fillna(""))
+    return ranking.astype({"rank": "Int64", "lone": "Int64"}).assign(estimate=ranking["solver"].map(words).fillna(""))
