@@ -10,7 +10,7 @@ from qbf_gallery.statuses import NO_MOVE_IS_DUE
 from qbf_gallery.tools.model import Tool
 from qbf_gallery.tools.programs import Program, certification
 
-_KEYS = ("trace", "certificate", "partial")
+PROOF_KEYS = ("trace", "certificate", "partial")
 _CHECKING_S, _MEMORY_MIB, _TRACE_MIB = 60, 2048, 1024
 
 
@@ -18,10 +18,10 @@ def try_proofs(
     executor: SingleRuns, tool: Tool, find: Callable[[str], Program], seconds: float
 ) -> Iterator[tuple[bool, str]]:
     """Whether each trial passed, and its line. `find` gives the program behind one of the tool's keys."""
-    for key in _KEYS:
+    for key in PROOF_KEYS:
         if tool.stages or not getattr(tool, key):
             continue
-        program, certified = _certification(key, find), 0
+        program, certified = proof_program(key, find), 0
         for sample in samples_for(program):
             result = executor.run(program, sample.data, sample.format, seconds)
             passed, said = _judged(sample, result)
@@ -31,7 +31,7 @@ def try_proofs(
             yield False, f"{key}: no answer was certified"
 
 
-def _certification(key: str, find: Callable[[str], Program]) -> Program:
+def proof_program(key: str, find: Callable[[str], Program]) -> Program:
     """A first move is checked by the tool itself, so that no other solver is needed."""
     parts = [find(key), find("command")] if key == "partial" else [find(key)]
     program = certification(parts, key, _CHECKING_S, _MEMORY_MIB, _TRACE_MIB, False)

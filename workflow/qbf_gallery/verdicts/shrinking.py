@@ -8,10 +8,10 @@ from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.execute.single import single_runs
 from qbf_gallery.files import read_json, write_bytes
-from qbf_gallery.formulas.conversion import convert
+from qbf_gallery.formulas.drafts import Draft
+from qbf_gallery.formulas.oddities import written
 from qbf_gallery.formulas.reading import read
 from qbf_gallery.formulas.shrinking import shrink
-from qbf_gallery.formulas.statistics import statistics
 from qbf_gallery.statuses import Verdict
 from qbf_gallery.tools.model import catalogue
 from qbf_gallery.tools.programs import Program
@@ -32,19 +32,20 @@ def shrink_discrepancy(folder: Path, names: list[str] | None, seconds: float) ->
         def answers(data: bytes) -> list[str]:
             return [executor.run(program, data, reading.format, limit).answer for program in programs]
 
-        def disagree(formula: Any) -> bool:
-            return set(answers(convert(formula, reading.format))) == {"sat", "unsat"}
+        def disagree(draft: Draft) -> bool:
+            return set(answers(written(draft))) == {"sat", "unsat"}
 
-        if not disagree(reading.formula):
+        given = Draft.of(reading.formula)
+        if not disagree(given):
             raise GalleryError(
                 f"{' and '.join(p.name for p in programs)} do not disagree on it now; try other --solvers"
             )
-        small = shrink(reading.formula, disagree, seconds)
-        data = convert(small, reading.format)
+        small = shrink(given, disagree, seconds)
+        data = written(small)
         said = [f"{program.name} says {answer}" for program, answer in zip(programs, answers(data), strict=True)]
     path = folder / f"shrunk.{reading.format}"
     write_bytes(path, data)
-    before, after = (statistics(formula)["literals"] for formula in (reading.formula, small))
+    before, after = given.literal_count(), small.literal_count()
     return f"{path}: {after:,} of {before:,} literals are left; {' and '.join(said)}"
 
 

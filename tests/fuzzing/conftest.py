@@ -1,0 +1,3 @@
+from tests.formulas.conftest import solve
+
+__all__ = ["solve"]
