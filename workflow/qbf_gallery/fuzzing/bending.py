@@ -42,9 +42,10 @@ def _repeating(sign: int) -> _Bend:
 
 
 def _tautologies(random: Random, draft: Draft) -> Draft:
+    """One for a single variable, or one for each, since a tool may mishandle only those of some place in the prefix."""
     variables = draft.declared()
-    for _ in range(random.randint(1, 3)):
-        variable, *others = random.choices(variables, k=random.randint(1, 3))
+    for variable in random.sample(variables, random.choice((1, len(variables), len(variables)))):
+        others = random.choices(variables, k=random.choice((0, 0, 1, 2)))
         rest = [other * random.choice((1, -1)) for other in sorted(set(others) - {variable})]
         draft = _with_clause(random, draft, _inserted(random, rest, [variable, -variable]))
     return draft

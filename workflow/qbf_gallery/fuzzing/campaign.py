@@ -27,6 +27,8 @@ _FORMULAS_BETWEEN_PROOFS = 40
 _SHRINKING_SECONDS = 30
 _MOST_REJECTIONS = 5000
 _LIMITS = (Kind.HANG, Kind.MEMORY)
+_UNSPECIFIC = (*_LIMITS, Kind.WRONG, Kind.CHANGED)
+"""These symptoms say so little that an oddity may show another fault with the same one."""
 
 _Group = tuple[str, Symptom, frozenset[str]]
 """The format, the symptom and the oddities that it needs."""
@@ -124,6 +126,11 @@ class Campaign:
             return
         began, is_limit = time.monotonic(), seen.symptom.kind in _LIMITS
         if is_limit and self._slow_s > (began - self._began) / 5 and not _is_small(draft):
+            return
+        if seen.symptom.kind not in _UNSPECIFIC and (
+            plain := self._groups.get((draft.format, seen.symptom, frozenset()))
+        ):
+            plain.count += 1
             return
         reducer = Reducer(command, seen, draft.format, self._subject.accepts, self._patience())
         draft = shrinking.with_needed_oddities(draft, reducer.shows)

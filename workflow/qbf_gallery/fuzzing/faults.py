@@ -44,6 +44,9 @@ class Fault:
         return f"{text}: {self.symptom.detail}" if self.symptom.detail else text
 
     def evidence(self) -> str:
+        if self.symptom.kind == Kind.PROOF:
+            attempt = (self.shrunk.result.made or {})["attempts"][0]
+            return f"The checker says: {attempt['failure']}: {attempt.get('reason', '')}"
         if self.proof is None:
             return ""
         if self.is_unproved:
