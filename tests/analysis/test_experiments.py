@@ -69,6 +69,7 @@ def test_removed_formulas_count_only_as_failures():
     found = preprocessors.preprocessor_table(calls).set_index("preprocessor")
     assert found.loc["P", ["timeouts", "solved", "mean_s", "clauses_after"]].tolist() == [1, 0, 2, 3]
     assert found.loc["Q", ["timeouts", "solved", "unsat", "mean_s"]].tolist() == [0, 1, 1, 4]
+    assert found.loc[["P", "Q"], ["clauses_before", "clauses_after"]].to_numpy().tolist() == [[8, 3], [8, 0]]
 
 
 def test_best_foot_forward_looks_only_at_what_the_preprocessor_left():

@@ -80,7 +80,7 @@ def test_scratch_space_has_a_quota():
 
 def test_a_run_has_one_core_no_input_and_no_variable_of_ours(monkeypatch):
     monkeypatch.setenv("SECRET_TOKEN", "hunter2")
-    with machine.own_core():
+    with machine.own_cores():
         seen = measure("print(len(os.sched_getaffinity(0)), repr(sys.stdin.read()), os.listdir(), sorted(os.environ))")
     assert seen.stdout == b"1 '' [] ['HOME', 'LANG', 'PATH', 'TMPDIR']\n"
 

@@ -60,7 +60,7 @@ def test_every_file_is_run_or_set_aside_with_its_reason(folder):
     assert {name: row["sha256"] for name, row in rows.items()} == {
         n: hashlib.sha256(d).hexdigest() for n, d in FILES.items()
     }
-    assert {name for name, row in rows.items() if row["set_aside"] == "True"} == {"README", "a/cut.qdimacs"}
+    assert {name for name, row in rows.items() if row["set_aside"] == "True"} == {"a/cut.qdimacs"}
     assert "truncated" in rows["a/cut.qdimacs"]["reason"]
     assert "tautolog" in rows["a/tautology.qdimacs"]["repairs"]
     assert rows["b b/deep/packed.txt"]["family"] == "b b"

@@ -27,6 +27,9 @@ class Replay:
         self.demand = Demand(store.runs())
         self.sets = Sets(resolved, store, self.demand, self.reruns)
         self.starts = Starts(store.folder)
+        files = store.ruled_files() if self.edition.rulings else {}
+        self.void = {files[own.key()]: own.reason for own in self.edition.rulings if own.void and own.key() in files}
+        """Why each void formula is so, by the hash of its submitted file. Sets keep it, so that no other is drawn."""
         self.applied_reruns: dict[str, list[dict[str, Any]]] = {}
         self._tracks: dict[str, TrackResults] = {}
 
@@ -78,12 +81,18 @@ class Replay:
         def program(tool: str) -> Program:
             return track.program(tool, self.edition.all_tools, self.resolved.program, outer)
 
+        requests = RunRequests(self.demand, tally, program, reruns, self.store.objects, track.cores)
         try:
-            results = self._ask(track, formulas, RunRequests(self.demand, tally, program, reruns, self.store.objects))
+            results = self._ask(track, self._without_void(formulas), requests)
         except InputError as error:
             raise InputError(f"tracks.{name}: {error}") from None
-        results.presolved = [formula for formula in self.sets.table(track.set) or () if formula.solved_by]
+        results.presolved = [
+            formula for formula in self._without_void(self.sets.table(track.set) or []) if formula.solved_by
+        ]
         return results
+
+    def _without_void(self, formulas: list[Formula]) -> list[Formula]:
+        return [formula for formula in formulas if formula.sha256 not in self.void]
 
     def _ask(self, track: Track, formulas: Sequence[Formula], requests: RunRequests) -> TrackResults:
         edition = self.edition

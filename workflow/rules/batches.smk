@@ -29,6 +29,7 @@ rule run_batch:
     retries: jobs.RETRIES
     conda:
         jobs.no_environment
+    threads: jobs.cores
     resources:
         mem_mb=jobs.memory_mb,
         runtime=jobs.minutes,

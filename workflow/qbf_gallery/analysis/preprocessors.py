@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from qbf_gallery.analysis.chains import answer_counts, mean_sizes
+from qbf_gallery.analysis.chains import SIZES, answer_counts, mean_sizes
 from qbf_gallery.analysis.ranking import ranking
 from qbf_gallery.analysis.scores import column, counts
 from qbf_gallery.statuses import Status
@@ -12,7 +12,7 @@ from qbf_gallery.statuses import Status
 def preprocessor_table(calls: pd.DataFrame) -> pd.DataFrame:
     """Per preprocessor: its failures on all formulas; on those not removed, what it solved, and mean time and sizes.
 
-    Sizes are over the formulas that it simplified without solving them.
+    The sizes are over the same formulas for all preprocessors. One that is solved has the size 0 afterwards.
     """
     kept = ~column(calls, "removed", False).astype(bool)
     failures = pd.DataFrame(
@@ -20,7 +20,9 @@ def preprocessor_table(calls: pd.DataFrame) -> pd.DataFrame:
     )
     table = pd.concat([failures, answer_counts(calls, kept & counts(calls))], axis=1).groupby(calls["tool"]).sum()
     table["mean_s"] = calls["wall_s"].where(kept).groupby(calls["tool"]).mean()
-    table = table.join(mean_sizes(calls, "tool", kept & (calls["status"] == Status.SIMPLIFIED)))
+    solved = calls["status"] == Status.SOLVED
+    after = {f"{size}_after": pd.to_numeric(calls[f"{size}_after"]).mask(solved, 0) for size in SIZES}
+    table = table.join(mean_sizes(calls.assign(**after), "tool", kept))
     return table.sort_values("solved", ascending=False, kind="stable").rename_axis("preprocessor").reset_index()
 
 

@@ -21,6 +21,8 @@ def set_statistics(formulas: pd.DataFrame, runs: pd.DataFrame | None = None) -> 
 
     With `runs`, also how many of those were found `sat` or `unsat` or stayed `unsolved`.
     """
+    if {"set_aside", "format"} <= set(formulas):  # A README has a row, but is no submitted formula.
+        formulas = formulas[formulas["set_aside"].astype(bool) | (formulas["format"].fillna("") != "")]
     included = column(formulas, "included", True).astype(bool)
     cells = pd.DataFrame({"family": column(formulas, "family", ""), "submitted": 1, "selected": included})
     if runs is not None:
@@ -46,17 +48,21 @@ def set_statistics(formulas: pd.DataFrame, runs: pd.DataFrame | None = None) -> 
 def sweep(formulas: pd.DataFrame, runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Two tables by `ratio`: the shares of sat, unsat, undecided and trivial formulas; each solver's median time.
 
-    An answer comes from the runs, or else from the set. Unsolved runs count at the limit.
+    An answer comes from the runs, or else from the set. Unsolved runs count at the limit. If the formulas have several
+    values of `setting`, the tables go by setting and ratio.
     """
     scores = Scores.of(runs)
     points = formulas.drop_duplicates("formula").set_index("formula").reindex(scores.formulas)
-    ratio = points["ratio"].astype(float)
+    keys = [points["ratio"].astype(float)]
+    setting = column(points, "setting", "").rename("setting")
+    if setting[keys[0].notna()].nunique() > 1:
+        keys.insert(0, setting)
     found = answers(runs).reindex(points.index).fillna(column(points, "answer", ""))
     cells = pd.DataFrame({"sat": found == "sat", "unsat": found == "unsat", "undecided": ~found.isin(["sat", "unsat"])})
     for name in TRIVIAL:
         if name in points and points[name].notna().any():
             cells[name] = points[name].astype("Float64").astype(float)
-    shares = cells.groupby(ratio).mean()
-    shares.insert(0, "formulas", cells.groupby(ratio).size())
+    shares = cells.groupby(keys).mean()
+    shares.insert(0, "formulas", cells.groupby(keys).size())
     times = scores.capped_times()
-    return shares, pd.DataFrame(times, index=scores.formulas, columns=scores.solvers).groupby(ratio).median()
+    return shares, pd.DataFrame(times, index=scores.formulas, columns=scores.solvers).groupby(keys).median()

@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Any
 
 import bagit
-import jinja2
 import yaml
 
 from qbf_gallery import tarballs
+from qbf_gallery.archive.describing import declare_version, write_description
 from qbf_gallery.archive.runs import write_runs
 from qbf_gallery.archive.tools import ToolPacker, public_variables
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.execute.privacy import short_word
 from qbf_gallery.files import read_json, write_bytes, write_json
-from qbf_gallery.locations import PACKAGE, RESOURCES, ROOT
+from qbf_gallery.locations import PACKAGE, ROOT
 from qbf_gallery.sets.deriving import listing_path
 from qbf_gallery.store.store import Store
 from qbf_gallery.verdicts.case import Case
@@ -46,8 +46,7 @@ def pack(case: Case, target: Path) -> None:
             write_bytes(bag / "pipeline" / place, data)
         _describe(case, bag, withheld, date)
         bagit.make_bag(str(bag), {"Bagging-Date": date, "Bag-Software-Agent": "qbf-gallery"}, checksums=["sha256"])
-        tags = bag / "tagmanifest-sha256.txt"  # the library writes it in the order of the disk
-        tags.write_text("".join(sorted(tags.read_text().splitlines(keepends=True))))
+        declare_version(bag)
         with tarballs.writing(target) as add:
             for path in sorted(path for path in bag.rglob("*") if path.is_file()):
                 add(f"{resolved.edition.name}/{path.relative_to(bag)}", path)
@@ -101,27 +100,20 @@ def _describe(case: Case, bag: Path, withheld: list[str], date: str) -> None:
         and dataclasses.replace(resolved.settler, argv=[], variables={}, files={}, environment="", parts=[]),
     ).to_json()
     public["tools"] = {name: _public_tool(tool) for name, tool in public["tools"].items()}
+    withdrawn = {name for track in edition.tracks.values() for name in track.withdrawn}
+    withdrawn |= {name for name, tool in edition.tools.items() if tool.withdrawn}
+    for name in sorted(withdrawn - set(resolved.used_tools())):
+        tool = edition.all_tools[name]
+        public["tools"][name] = {"author": tool.author, "withdrawn": tool.withdrawn or "from a track"}
     write_json(bag / "resolved.json", public, indent=1)
     hardware = read_json(bag / "results" / "summary.json")["hardware"]
     index = {"format": FORMAT, "name": edition.name, "date": date, "hardware": hardware, "parent": resolved.parent}
     write_json(bag / "archive.json", index | {"tools": packer.index, "withheld": withheld}, indent=1)
-    citation = edition.citation
-    metadata = {
-        "cff-version": "1.2.0",
-        "message": "Please cite these results as below.",
-        "type": "dataset",
-        "title": citation.title or f"QBF solver evaluation {edition.name}",
-        "authors": [{"name": name} for name in citation.authors or [f"The organisers of {edition.name}"]],
-        "date-released": date,
-        **citation.model_dump(include={"doi", "url"}, exclude_defaults=True),
-    }
-    write_bytes(bag / "CITATION.cff", yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True).encode())
-    readme = jinja2.Template((RESOURCES / "archive-readme.md").read_text(), keep_trailing_newline=True)
-    write_bytes(bag / "README.md", readme.render(index, title=metadata["title"], withheld=len(withheld)).encode())
+    write_description(case, bag, index, len(withheld))
 
 
 def _public_tool(tool: dict[str, Any]) -> dict[str, Any]:
     lists = {key for key in ("command", "args", "trace", "certificate", "partial", "files") if key in tool}
-    places = {key: os.path.basename(tool[key]) for key in ("path", "environment") if key in tool}
+    places = {key: os.path.basename(tool[key]) for key in ("path", "environment", "archive") if key in tool}
     variables = {"variables": public_variables(tool["variables"])} if "variables" in tool else {}
     return tool | {key: list(map(short_word, tool[key])) for key in sorted(lists)} | places | variables

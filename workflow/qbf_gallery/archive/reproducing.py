@@ -46,7 +46,10 @@ def reproduce(
         for m in tables.read_csv(archive.results / "sets" / s / "formulas.csv").to_dict("records")
     }
     values["rulings"] = [
-        r for r in values.get("rulings", ()) if r["formula"] in known and r.get("set") in (None, *used)
+        ruling.model_dump(exclude_unset=True)
+        for ruling in edition.rulings
+        if (ruling.formula in known and ruling.set in (None, *used))
+        or set(edition.disqualified_in(ruling)) & set(tracks)
     ]
     for track in values["tracks"].values() if sample else ():
         drawn = f"{track['set'][:90]} (sample)"

@@ -1,4 +1,4 @@
-"""`qbf-gallery rerun [EDITION] --track T [--solver S]`, `--set S`, or `--cpu-model MODEL`"""
+"""`qbf-gallery rerun [EDITION] --track T [--solver S] [--formula F]`, `--set S`, or `--cpu-model MODEL`"""
 
 import argparse
 
@@ -12,6 +12,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     what.add_argument("--set", metavar="S", help="derive this frozen set again, and bring the edition up to date")
     what.add_argument("--cpu-model", metavar="MODEL", help="start over on this CPU model, without the runs from others")
     parser.add_argument("--solver", metavar="S", help="only this tool of the track")
+    parser.add_argument("--formula", default="", metavar="F", help="only this formula of the track")
+    parser.add_argument("--reason", default="", metavar="TEXT", help="why; the report lists it")
     _edition.add_running(parser)
 
 
@@ -24,6 +26,8 @@ def run(args: argparse.Namespace) -> int:
 
     if {"-n", "--dry-run", "--dryrun"}.intersection(args.snakemake):
         raise InputError("a rerun cannot be a dry run")
+    if args.formula and not args.track:
+        raise InputError("--formula goes with --track")
     resolved = resolve(args.edition)
     if args.cpu_model:
         if args.solver:
@@ -33,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         return launch(args.edition, [], args.cores, False, args.snakemake)
     results = results_folder(resolved.edition.name)
     before = rerunning.members_of(results, args.set) if args.set else {}
-    rerunning.ask_for_rerun(resolved, args.track, args.solver, args.set)
+    rerunning.ask_for_rerun(resolved, args.track, args.solver, args.set, args.formula, args.reason)
     status = launch(args.edition, [args.track] if args.track else [], args.cores, False, args.snakemake)
     if args.set and not status:
         print(printable(rerunning.difference(args.set, before, rerunning.members_of(results, args.set))))

@@ -1,4 +1,4 @@
-"""`qbf-gallery tools [check NAME]`"""
+"""`qbf-gallery tools [check NAME]`, or `check --all`"""
 
 import argparse
 from pathlib import Path
@@ -9,6 +9,7 @@ from qbf_gallery.cli import _edition
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", choices=["check"], help="try a tool on small formulas")
     parser.add_argument("name", nargs="?", metavar="NAME")
+    parser.add_argument("--all", action="store_true", help="try all tools of the edition, and print one table")
     parser.add_argument(
         "--edition",
         type=_edition.edition_file,
@@ -20,17 +21,30 @@ def run(args: argparse.Namespace) -> int:
     from qbf_gallery.admission import inventory
     from qbf_gallery.edition.loading import load
     from qbf_gallery.edition.references import nearest
+    from qbf_gallery.edition.resolved import resolver_for
     from qbf_gallery.errors import InputError
     from qbf_gallery.terminal import printable
     from qbf_gallery.tools.model import catalogue
+    from qbf_gallery.tools.resolving import Resolver
 
     path = args.edition or Path("edition.yaml")
-    tools = load(path).all_tools if args.edition or path.exists() else catalogue()
+    folder = path.absolute().parent
+    edition = load(path) if args.edition or path.exists() else None
+    tools = edition.all_tools if edition else catalogue()
     if not args.action:
-        print(inventory.listing(tools, path.absolute().parent))
-    elif args.name not in tools:
-        raise InputError(f"there is no tool '{args.name}'{nearest(args.name, tools)}" if args.name else "give a NAME")
+        print(inventory.listing(tools, folder))
+        return 0
+    resolver = resolver_for(edition, folder, [path], with_store=False) if edition else Resolver(tools, folder)
+    if args.all:
+        if args.name or not edition:
+            raise InputError("--all takes no NAME, and needs an edition: edition.yaml, or --edition FILE")
+        roster = dict.fromkeys([*edition.tools, *(name for name, _ in edition.commands(None))])
+        lines = inventory.check_all(resolver, list(roster))
+    elif args.name in tools:
+        lines = inventory.check(resolver, args.name)
     else:
-        for line in inventory.check(tools, path.absolute().parent, args.name):
-            print(printable(line), flush=True)
+        hint = f"there is no tool '{args.name}'{nearest(args.name, tools)}" if args.name else "give a NAME, or --all"
+        raise InputError(hint)
+    for line in lines:
+        print(printable(line), flush=True)
     return 0

@@ -8,7 +8,7 @@ from typing import Any
 from qbf_gallery.execute.worker import RETRIES
 from qbf_gallery.files import read_json
 
-__all__ = ["RETRIES", "STEP", "JobInputs", "memory_mb", "minutes", "no_environment"]
+__all__ = ["RETRIES", "STEP", "JobInputs", "cores", "memory_mb", "minutes", "no_environment"]
 
 # -P keeps a user's own Python files in the working folder from hiding modules.
 STEP = shlex.join([sys.executable, "-P", "-m", "qbf_gallery.control"])
@@ -59,6 +59,10 @@ def memory_mb(wildcards: Any, input: Any) -> int:
     """The limit, and room for the batch, for Snakemake on the node, and for a run that passes its limit unseen."""
     limit = _planned(wildcards, input)["memory"]
     return limit + limit // 20 + 768
+
+
+def cores(wildcards: Any, input: Any) -> int:
+    return _planned(wildcards, input).get("cores", 1)
 
 
 def minutes(wildcards: Any, input: Any) -> int:

@@ -14,20 +14,40 @@ from qbf_gallery.edition.resolved import Resolved, results_folder
 from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.execute import machine
 from qbf_gallery.plan.session import Session
+from qbf_gallery.sets.answers import match_answers
+from qbf_gallery.sets.members import newest_table
 from qbf_gallery.store.journal import Journal
 from qbf_gallery.store.store import Store
 
 
-def ask_for_rerun(resolved: Resolved, track: str | None, solver: str | None, set_name: str | None) -> None:
+def ask_for_rerun(
+    resolved: Resolved, track: str | None, solver: str | None, set_name: str | None, formula: str = "", reason: str = ""
+) -> None:
     """The same request, while unfinished, carries on instead of starting over."""
     edition = resolved.edition
     request = _of_track(edition, track, solver or "") if track else _of_set(edition, str(set_name), solver)
     results = results_folder(edition.name)
+    if formula:
+        request |= _of_formula(results / "sets" / edition.tracks[str(track)].set, formula)
     with lock_edition(results):
         store = Store(results / "store")
-        earlier = under_todays_names(store.reruns(), resolved)
-        if not any(request.items() <= rerun.items() and not rerun.get("finished") for rerun in earlier):
-            store.add_rerun(**anchored(request, resolved))
+        for rerun in under_todays_names(store.reruns(), resolved):
+            is_same = request.items() <= rerun.items() and rerun.get("sha256") == request.get("sha256")
+            if is_same and not rerun.get("finished"):
+                return
+        store.add_rerun(**anchored(request | ({"reason": reason} if reason else {}), resolved))
+
+
+def _of_formula(set_folder: Path, name: str) -> dict[str, str]:
+    """The formula may be named as in a table of known answers. The rerun belongs to its bytes."""
+    path = newest_table(set_folder)
+    if not path.exists():
+        raise InputError(f"the set '{set_folder.name}' has not been derived yet; run the edition first")
+    files = {row["formula"]: row["sha256"] for row in tables.read_csv(path).to_dict("records") if row["included"]}
+    meant = [name] if name in files else list(match_answers({name: "sat"}, list(files)))
+    if len(meant) != 1:
+        raise InputError(f"'{name}' does not name one formula of the set '{set_folder.name}'{nearest(name, files)}")
+    return {"formula": meant[0], "sha256": files[meant[0]]}
 
 
 def start_over_on(edition: Edition, model: str) -> int:

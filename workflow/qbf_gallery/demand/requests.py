@@ -85,24 +85,29 @@ class RunRequests:
         program: Callable[[str], Program],
         reruns: Sequence[Mapping[str, Any]],
         objects: Objects,
+        cores: int = 1,
     ) -> None:
         """`program` gives the program behind a tool's name, and `reruns` are those of this track or set."""
         self.demand, self.tally, self.program, self.objects = demand, tally, program, objects
-        self._reruns = reruns
+        self._reruns, self._cores = reruns, cores
 
     def noting_in(self, demand: Demand) -> "RunRequests":
         """The same requests, with what is missing noted elsewhere, and counted nowhere."""
-        return RunRequests(demand, Tally(), self.program, self._reruns, self.objects)
+        return RunRequests(demand, Tally(), self.program, self._reruns, self.objects, self._cores)
 
-    def generations(self, tool: str) -> list[int]:
-        """The first measurement is generation 0, and each rerun that includes the tool is another."""
-        return [0, *(rerun["generation"] for rerun in self._reruns if rerun.get("solver", "") in ("", tool))]
+    def generations(self, tool: str, formula: Formula | None = None) -> list[int]:
+        """The first measurement is generation 0, and each rerun that includes the tool and the formula is another."""
+        files = ("", formula.sha256) if formula else ("",)
+        own = (r for r in self._reruns if r.get("solver", "") in ("", tool) and r.get("sha256", "") in files)
+        return [0, *(rerun["generation"] for rerun in own)]
 
     def prepare(self, solver: str, formula: Formula, trial: Trial) -> Prepared | None:
         """The call that `solve` would ask for. This asks only for the formula's conversion, if it needs one."""
         program = self.program(solver)
-        generation = self.generations(solver)[-1] if self._reruns else 0
-        call = Call(program, formula.input, formula.format, trial.time, trial.memory, trial.repetition, generation)
+        generation = self.generations(solver, formula)[-1] if self._reruns else 0
+        call = Call(
+            program, formula.input, formula.format, trial.time, trial.memory, trial.repetition, generation, self._cores
+        )
         if formula.format in program.formats:
             return Prepared(call)
         conversion = self._convert(program, formula)
@@ -142,16 +147,17 @@ class RunRequests:
         return [
             run._replace(record=record)
             for record in records
-            if record.answer not in ("", run.record.answer) and record.generation in self.generations(run.tool)
+            if record.answer not in ("", run.record.answer)
+            and record.generation in self.generations(run.tool, run.formula)
         ]
 
-    def earlier_chains(self, result: ChainResult) -> list[ChainResult]:
+    def earlier_chains(self, result: ChainResult, formula: Formula) -> list[ChainResult]:
         """The same chain's other answers before each rerun."""
         found = []
         for rerun in self._reruns:
             steps = []
             for step in result.chain.steps:
-                before = [own for own in self.generations(step.program.name) if own < rerun["generation"]]
+                before = [own for own in self.generations(step.program.name, formula) if own < rerun["generation"]]
                 steps.append(step._replace(generation=max(before)))
             progress = follow(result.chain._replace(steps=tuple(steps)), self.demand.runs.find)
             if progress.answer not in ("", result.progress.answer):
@@ -177,7 +183,8 @@ class RunRequests:
             program = self.program(tool)
             if start["format"] not in program.formats:
                 raise InputError(f"{tool} cannot read {start['format']}, in which {formula.name} enters the chain")
-            steps.append(Call(program, "", "", seconds, memory, generation=self.generations(tool)[-1]))
+            generation = self.generations(tool, formula)[-1]
+            steps.append(Call(program, "", "", seconds, memory, generation=generation, cores=self._cores))
         chain = Chain(start, tuple(steps), rounds, keep)
         progress = self.demand.chain(chain, self.tally)
         if progress is None:

@@ -16,6 +16,7 @@ from qbf_gallery import tables
 from qbf_gallery.edition import references
 from qbf_gallery.edition.model import Edition
 from qbf_gallery.edition.references import nearest
+from qbf_gallery.edition.withdrawals import without_withdrawn
 from qbf_gallery.errors import InputError
 from qbf_gallery.tools.model import Tool
 from qbf_gallery.tracks.kinds import TrackKeys
@@ -69,6 +70,7 @@ def validated(values: Any, default_name: str) -> Edition:
     except pydantic.ValidationError as error:
         # A misspelt key also shows as a missing one.
         raise _explained(min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")) from None
+    edition = without_withdrawn(edition)
     references.check(edition)
     return edition
 

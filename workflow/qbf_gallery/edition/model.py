@@ -4,9 +4,11 @@ import functools
 from collections.abc import Iterable
 from typing import Annotated
 
+import pydantic
 from pydantic import Field
 
 from qbf_gallery.edition.sets import SetDefinition
+from qbf_gallery.files import fingerprint
 from qbf_gallery.tools.model import Model, Names, Tool, catalogue, catalogue_entries
 from qbf_gallery.tracks.kinds import AnyTrack
 from qbf_gallery.values import Answer, Limits, Mebibytes, Name
@@ -19,10 +21,28 @@ class Disputes(Limits):
 
 
 class Ruling(Model):
-    formula: str
+    """It gives a formula its `answer`, makes a formula `void`, or disqualifies a `solver`."""
+
+    formula: str = ""
     set: str | None = None
-    answer: Answer
+    answer: Answer | None = None
+    void: bool = False
+    solver: str = ""
+    track: str | None = None
+    disqualify: bool = False
     reason: Annotated[str, Field(min_length=1)]
+
+    @pydantic.model_validator(mode="after")
+    def _one_decision(self) -> "Ruling":
+        on_formula = self.formula and bool(self.answer) != self.void and not (self.solver or self.track)
+        on_solver = self.solver and not (self.formula or self.set or self.answer or self.void)
+        if not (on_solver if self.disqualify else on_formula):
+            raise ValueError("give `formula` with `answer` or with `void: true`, or `solver` with `disqualify: true`")
+        return self
+
+    def key(self) -> str:
+        """With another answer or reason, it is a new ruling."""
+        return fingerprint(self.model_dump(exclude_defaults=True))
 
 
 class Citation(Model):
@@ -30,6 +50,11 @@ class Citation(Model):
     authors: Names = []
     doi: str = ""
     url: str = ""
+
+
+class Words(Model):
+    title: str = ""
+    intro: str = ""
 
 
 class Edition(Model):
@@ -45,6 +70,7 @@ class Edition(Model):
     disputes: Disputes = Disputes()
     rulings: list[Ruling] = []
     citation: Citation = Citation()
+    report: Words = Words()
 
     @functools.cached_property
     def all_tools(self) -> dict[str, Tool]:
@@ -72,6 +98,16 @@ class Edition(Model):
         build = self.tools[parent]
         keys = {key: getattr(build, key) for key in _KEYS_OF_A_BUILD if key in build.model_fields_set}
         return tool.model_copy(update={"environment": None, "version": "", **keys})
+
+    def disqualified_in(self, ruling: Ruling) -> list[str]:
+        """The tracks in which the ruling disqualifies its solver."""
+        return [
+            name
+            for name, track in self.tracks.items()
+            if ruling.disqualify
+            and ruling.track in (None, name)
+            and any(ruling.solver in entry for entry in track.entries())
+        ]
 
     def ancestry(self, sets: Iterable[str]) -> list[str]:
         """These sets and all that they come from, parents first."""

@@ -4,7 +4,7 @@ import difflib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from qbf_gallery.edition.model import Edition
+from qbf_gallery.edition.model import Edition, Ruling
 from qbf_gallery.edition.sets import SetDefinition
 from qbf_gallery.errors import InputError
 from qbf_gallery.generators import registry
@@ -46,6 +46,16 @@ def check(edition: Edition) -> None:
         _check_track(("tracks", name), track, edition)
     for index, ruling in enumerate(edition.rulings):
         _exist(("rulings", index, "set"), [ruling.set] if ruling.set else [], edition.sets, "set")
+        if ruling.disqualify:
+            _check_disqualification(("rulings", index), ruling, edition)
+
+
+def _check_disqualification(place: Place, ruling: Ruling, edition: Edition) -> None:
+    _exist((*place, "track"), [ruling.track] if ruling.track else [], edition.tracks, "track")
+    tracks = [track for name, track in edition.tracks.items() if ruling.track in (None, name)]
+    entered = [name for track in tracks for entry in track.entries() for name in entry if name]
+    entered += [name for track in tracks for name in track.withdrawn]
+    _exist((*place, "solver"), [ruling.solver], dict.fromkeys(entered), "ranked entry")
 
 
 def _exist(place: Place, names: list[str], known: Mapping[str, object], what: str) -> None:
@@ -77,9 +87,15 @@ def _roles(place: Place, names: Iterable[str], role: str, edition: Edition) -> N
 def _check_tool(place: Place, tool: Tool, tools: Mapping[str, Tool]) -> None:
     if place[-1] == "VBS" or not str(place[-1]).strip():
         raise Mistake(place, "a tool needs a name, and VBS stands for the virtual best solver")
+    if tool.withdrawn and not tool.command and not tool.stages:  # An archive keeps only its line of the roster.
+        return
     if bool(tool.command) == bool(tool.stages):
         hint = nearest(str(place[-1]), catalogue()) if not tool.command else ""
         raise Mistake(place, f"give either `command` or `stages`, or amend a tool of the catalogue{hint}")
+    if tool.build and not tool.archive:
+        raise Mistake((*place, "build"), "`build` needs an `archive` to build")
+    if tool.archive and tool.stages:
+        raise Mistake((*place, "archive"), "give the archive to a tool with a `command`, and name that in `stages`")
     if tool.exit_codes.sat == tool.exit_codes.unsat:
         raise Mistake((*place, "exit_codes"), "sat and unsat have the same code")
     allowed = {"preprocessor": {"output"}, "certifier": {"trace", "certificate"}}.get(tool.role, set())
@@ -111,4 +127,5 @@ def _check_track(place: Place, track: Track, edition: Edition) -> None:
     _exist((*place, "set"), [track.set], edition.sets, "set")
     for key, names, role in track.tool_lists():
         _roles((*place, key), names, role, edition)
+    _exist((*place, "withdrawn"), list(track.withdrawn), edition.all_tools, "tool")
     track.check(place, edition.all_tools)

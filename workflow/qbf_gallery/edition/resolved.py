@@ -12,6 +12,8 @@ from qbf_gallery.edition.model import Edition
 from qbf_gallery.edition.ownership import check_owner
 from qbf_gallery.edition.settler import find_settler
 from qbf_gallery.edition.sources import located, source_signature
+from qbf_gallery.edition.submissions import build_submissions
+from qbf_gallery.edition.words import with_texts
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import fingerprint, read_json
 from qbf_gallery.tools.builds import settled
@@ -104,6 +106,7 @@ def resolve(path: Path) -> Resolved:
 def resolve_edition(edition: Edition, folder: Path, files: Sequence[Path] = ()) -> Resolved:
     """The edition's paths start at `folder`. It was read from `files`."""
     folder = Path(os.path.abspath(folder))
+    edition = with_texts(edition, folder)
     missing: dict[tuple[str, str], str] = {}
     programs = _programs(edition, resolver_for(edition, folder, files), missing)
     sources = {}
@@ -122,7 +125,7 @@ def resolver_for(edition: Edition, folder: Path, files: Sequence[Path] = (), wit
     results = results_folder(edition.name)
     hidden = [*files, results.parent, results, Path(".snakemake")]
     for definition in edition.sets.values():
-        hidden += [located(folder, place) for place in (definition.path, definition.answers) if place]
+        hidden += [located(folder, place) for place in (*definition.path, definition.answers) if place]
     return Resolver(edition.all_tools, folder, results / "store" if with_store else None, hidden, edition.sandbox)
 
 
@@ -130,6 +133,7 @@ def _programs(
     edition: Edition, resolver: Resolver, missing: dict[tuple[str, str], str]
 ) -> dict[tuple[str, str], Program]:
     """A tool that cannot be found is noted in `missing`. It gets a stand-in, so that its runs can be counted."""
+    build_submissions(resolver, (name for name, _ in edition.commands(None)))
     programs = {}
     for name, key in edition.commands(None):
         try:

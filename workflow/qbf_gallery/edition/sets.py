@@ -11,6 +11,7 @@ from qbf_gallery.tools.model import Format, Model, Names, listed, lower
 from qbf_gallery.values import Answer, Bounds, Count, Letter, Limits, Order, Rounds, Seconds, Sizes
 
 Solvers = Annotated[Names, Field(min_length=1)]
+Paths = Annotated[Names, pydantic.PlainSerializer(lambda paths: paths[0] if len(paths) == 1 else paths)]
 
 
 class Credit(Model):
@@ -71,7 +72,7 @@ class Preprocess(Limits):
 
 
 class SetDefinition(Credit):
-    path: str | None = None
+    path: Paths = []
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
     sha256: Annotated[str, BeforeValidator(lower), Field(pattern=r"^[0-9a-f]{64}$")] | None = None
     generate: Names = []
@@ -95,6 +96,8 @@ class SetDefinition(Credit):
     def _consistent(self) -> "SetDefinition":
         if sum(map(bool, (self.path, self.url, self.generate, self.parents))) != 1:
             raise ValueError("give exactly one of `path`, `url`, `generate` and `from`")
+        if not all(self.path):
+            raise ValueError("a `path` is empty")
         if bool(self.url) != bool(self.sha256):
             raise ValueError("`url` and `sha256` go together")
         if self.generate and not self.sizes:
@@ -109,7 +112,11 @@ class SetDefinition(Credit):
 
     def without_places(self) -> "SetDefinition":
         """For publication: without folders, and without the parts of an address that may hold credentials."""
-        places = {key: PurePath(path).name or "." for key in ("path", "answers") if (path := getattr(self, key))}
+        places: dict[str, Any] = {}
+        if self.path:
+            places["path"] = [PurePath(path).name or "." for path in self.path]
+        if self.answers:
+            places["answers"] = PurePath(self.answers).name
         if self.url:
             address = urlsplit(self.url)
             places["url"] = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"

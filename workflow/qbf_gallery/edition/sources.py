@@ -48,11 +48,13 @@ def source_signature(name: str, definition: SetDefinition, seed: int, folder: Pa
         parts.append("its table quotes nothing")
     if definition.generate:
         parts.append(seed)
-    if definition.path:
-        path = located(folder, definition.path)
+    for written in definition.path:
+        path = located(folder, written)
         if not path.exists():
             raise InputError(f"sets.{name}.path: there is no file or folder {path}")
         parts.append(files_below(path) if path.is_dir() else [path.name, stamp(path)])
+        if len(definition.path) > 1:  # A folder's name may then be that of a family.
+            parts.append(os.path.basename(os.path.abspath(path)))
     if definition.answers:
         path = located(folder, definition.answers)
         if not path.is_file():

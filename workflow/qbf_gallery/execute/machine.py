@@ -1,6 +1,7 @@
-"""This machine's processor and memory, and a core of it for one batch alone."""
+"""This machine's processor and memory, and cores of it for one batch alone."""
 
 import contextlib
+import itertools
 import os
 import re
 import socket
@@ -9,6 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from qbf_gallery.errors import InputError
 from qbf_gallery.execute import processes
 
 
@@ -63,24 +65,38 @@ def _physical_cores() -> list[list[int]]:
     return list(cores.values())
 
 
-@contextlib.contextmanager
-def own_core() -> Iterator[int]:
-    """Wait for a core that no batch of any edition or user has, and pin this process and its children to it.
+def check_cores(count: int) -> None:
+    if count > (present := len(_physical_cores())):
+        has = f"{present}, if the hardware threads of a core count as one"
+        raise InputError(f"a track asks for {count} `cores`, and this machine or job has {has}")
 
-    A name in the abstract socket namespace is the lock: it needs no shared folder, and ends with its process.
+
+@contextlib.contextmanager
+def own_cores(count: int = 1) -> Iterator[list[int]]:
+    """Wait for cores that no batch of any edition or user has, and pin this process and its children to them.
+
+    A name in the abstract socket namespace is the lock: it needs no shared folder, and ends with its process. A batch
+    that cannot have all its cores gives back those that it got, so two can never wait for each other.
     """
-    allowed = os.sched_getaffinity(0)
-    cores = _physical_cores()
+    check_cores(count)
+    allowed, cores = os.sched_getaffinity(0), _physical_cores()
     while True:
-        for core in cores:
-            with contextlib.ExitStack() as held:
-                try:
-                    for cpu in core:
-                        held.enter_context(socket.socket(socket.AF_UNIX)).bind(f"\0qbf-gallery-cpu-{cpu}")
-                except OSError:
-                    continue
-                os.sched_setaffinity(0, core[:1])
+        with contextlib.ExitStack() as held:
+            taken = list(itertools.islice((core[0] for core in cores if _lock(core, held)), count))
+            if len(taken) == count:
+                os.sched_setaffinity(0, taken)
                 held.callback(os.sched_setaffinity, 0, allowed)
-                yield core[0]
+                yield taken
                 return
         time.sleep(0.05)
+
+
+def _lock(core: list[int], held: contextlib.ExitStack) -> bool:
+    with contextlib.ExitStack() as own:
+        try:
+            for cpu in core:
+                own.enter_context(socket.socket(socket.AF_UNIX)).bind(f"\0qbf-gallery-cpu-{cpu}")
+        except OSError:
+            return False
+        held.enter_context(own.pop_all())
+        return True

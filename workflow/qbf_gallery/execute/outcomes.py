@@ -80,7 +80,11 @@ class Starter:
     ) -> Outcome:
         """`files` gives each placeholder's file; the one that it `makes` is its standard output if it is not named."""
         values = {name: f"{self.supervisor.folder}/{file}" for name, file in files.items()}
-        values |= {"time": str(math.ceil(seconds)), "memory": str(memory_mib)}
+        values |= {
+            "time": str(math.ceil(seconds)),
+            "memory": str(memory_mib),
+            "cores": str(len(os.sched_getaffinity(0))),
+        }
         argv = [program.argv[0], *(_filled(word, values) for word in program.argv[1:])]
         stdin = "" if program.mentions("input") else files["input"]
         stdout = files[makes] if makes and not program.mentions(makes) else ""

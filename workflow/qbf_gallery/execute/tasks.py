@@ -36,6 +36,9 @@ class Task(NamedTuple):
     def memory(self) -> int:
         return max(max(call.memory, call.program.settings.get("memory", 0)) for call in self.distinct_calls())
 
+    def cores(self) -> int:
+        return max(call.cores for call in self.distinct_calls())
+
     def if_all_time_out(self) -> float:
         return longest(self.calls[0]) if self.calls else sum(map(longest, self.distinct_calls()))
 

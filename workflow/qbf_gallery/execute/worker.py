@@ -1,4 +1,4 @@
-"""Work through one batch on one core, and record each run as it ends."""
+"""Work through one batch on cores of its own, and record each run as it ends."""
 
 import signal
 import time
@@ -39,9 +39,10 @@ def run_batch(path: Path, wanted: Callable[[], bool]) -> None:
             return
         batch = Batch.read(path)
         store = Store(Path(batch.store))
+        cores = max((task.cores() for task in batch.tasks), default=1)
         chains = any(task.chains for task in batch.tasks)
         name = f"{_CHAIN_JOURNALS}-{batch.journal}" if chains else batch.journal
-        with machine.own_core(), Supervisor() as supervisor, Journal(store, name) as journal:
+        with machine.own_cores(cores), Supervisor() as supervisor, Journal(store, name) as journal:
             executor = RunExecutor(supervisor, store.objects, batch.scratch_mib)
             if batch.seconds:
                 executor.starter.deadline = began + batch.seconds

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from qbf_gallery.errors import InputError
+from qbf_gallery.execute import machine
 from qbf_gallery.execute.tasks import Task, longest
 from qbf_gallery.statuses import Status
 from qbf_gallery.store.records import Call, Record
@@ -67,6 +68,10 @@ class PlannedBatch:
     """Each with its expected seconds."""
     worst: float = 0.0
 
+    @property
+    def cores(self) -> int:
+        return max(task.cores() for _, task in self.tasks)
+
     def minutes(self, site: Site) -> int:
         """The wall time to ask for, with room for a run that is measured again."""
         most = sum(task.most_seconds() + task.most_calls() * _OVERHEAD_S for _, task in self.tasks)
@@ -76,16 +81,18 @@ class PlannedBatch:
 
 def pack(tasks: list[Task], expectation: Expectation, site: Site, seed: int) -> list[PlannedBatch]:
     chance = random.Random(seed)
-    groups: dict[int, list[tuple[float, Task]]] = defaultdict(list)
+    groups: dict[tuple[int, int], list[tuple[float, Task]]] = defaultdict(list)
     for task in chance.sample(tasks, len(tasks)):
-        groups[task.memory()].append((expectation.of(task), task))
+        groups[task.memory(), task.cores()].append((expectation.of(task), task))
     total = sum(seconds for group in groups.values() for seconds, _ in group)
     if site.cluster:
         count = min(max(total / 1200, 4), _MOST_JOBS_IN_A_WAVE)
     else:
         count = min(max(total / 30, site.cores), 8 * site.cores)
     batches = []
-    for memory, group in sorted(groups.items()):
+    for (memory, cores), group in sorted(groups.items()):
+        if not site.cluster:
+            machine.check_cores(cores)
         own = sum(seconds for seconds, _ in group)
         wanted = max(round(count * own / total), site.cores if own > 5 and not site.cluster else 1)
         batches += _balanced(memory, group, wanted, site)

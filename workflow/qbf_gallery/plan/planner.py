@@ -158,6 +158,7 @@ class Planner:
             batches[file.stem] = {
                 "memory": planned.memory,
                 "minutes": minutes,
+                "cores": planned.cores,
                 "tasks": len(batch.tasks),
                 "expected": sum(batch.expected),
             }

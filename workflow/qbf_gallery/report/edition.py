@@ -11,7 +11,7 @@ from qbf_gallery import files, tables
 from qbf_gallery.analysis import chains
 from qbf_gallery.analysis.ranking import standing
 from qbf_gallery.analysis.scores import column
-from qbf_gallery.report import evidence
+from qbf_gallery.report import evidence, words
 from qbf_gallery.report.figures import solvers as plots
 from qbf_gallery.report.figures import style
 from qbf_gallery.report.model import Explorer, Figure, Notice, Report, Section, Table, Track, listing, slug
@@ -24,6 +24,7 @@ from qbf_gallery.report.sections import (
     methods,
     preprocessing,
     solving,
+    subsets,
 )
 from qbf_gallery.report.sections.solving import Contest
 from qbf_gallery.report.site import Site
@@ -39,6 +40,7 @@ _TEXT = (
     "preprocessed",
     "preprocess_answer",
     "not_final",
+    "setting",
 )
 
 
@@ -113,6 +115,7 @@ class _Edition:
         doubts.add_discrepancies(
             report, *(summary.get(key, []) for key in ("discrepancies", "broken_calls", "rulings"))
         )
+        words.add_words(report, summary)
         evidence.add_files(report, self.results, summary, self.sets)
         doubts.add_errors(report)
         doubts.add_set_aside(report, self.sets, summary["sets"])
@@ -158,7 +161,7 @@ class _Edition:
         if len(details):
             what = "certificates" if self.has(name, "certificates") else "calls"
             track.explorers.append(Explorer(f"{what}-{track.slug}", what.capitalize(), details))
-        track.sections.append(methods.roster(entrants, self.summary["tools"]))
+        track.sections.append(methods.roster(entrants, self.summary["tools"], spec.get("withdrawn", ())))
         return track
 
     def sampled_track(self, name: str) -> Track:
@@ -169,7 +172,7 @@ class _Edition:
         else:
             # The few that a race runs to the end are a chance selection, and no analysis of them would be fair.
             track = self.contests[name].track("")
-            track.sections = [methods.roster(spec["solvers"], self.summary["tools"])]
+            track.sections = [methods.roster(spec["solvers"], self.summary["tools"], spec.get("withdrawn", ()))]
         formulas = self.sets[spec["set"]]
         full = formulas.loc[formulas["included"], ["formula"]].merge(found[["solver"]], how="cross")
         full = full.merge(pd.DataFrame({"repetition": range(spec["repetitions"])}), how="cross")
@@ -190,6 +193,9 @@ class _Edition:
             sections += experiments.crafted(contest) if "size" in contest.runs else []
             sections += experiments.samples(contest, formulas, spec.get("pseudonyms", False))
             sections += experiments.sweep(contest, formulas)
+            # An entry that a race or a budget has only estimated could be ahead on any part of the set.
+            if name not in self.estimates or self.estimates[name]["exact"].all():
+                sections += subsets.sections(contest, formulas)
         return sections
 
     def set_section(self) -> Section:

@@ -106,6 +106,7 @@ class Track:
     remark: str = ""  # under the podium: above all, how sure first place is
     key: str = ""  # what the entries' names stand for, if they are not those of solvers
     glosses: dict[str, str] = field(default_factory=dict)  # an entry's name in words, for the podium
+    intro: str = ""  # the organisers' own words, as HTML
 
     @property
     def slug(self) -> str:
@@ -146,6 +147,7 @@ class Report:
     appendix: list[Section]  # after them
     explorers: list[Explorer] = field(default_factory=list)
     evidence: list[Evidence] = field(default_factory=list)
+    intro: str = ""  # the organisers' own words, as HTML
 
     def doubts_about(self, track: Track) -> list[Notice]:
         return [note for note in self.notices if note.grave and (note.tracks is None or track.name in note.tracks)]

@@ -10,7 +10,7 @@ from qbf_gallery.demand.requests import RunRequests
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import fingerprint, read_json, write_json
-from qbf_gallery.sets import operations, timed
+from qbf_gallery.sets import operations, timed, topping_up
 from qbf_gallery.sets.frozen import FrozenSet, Origin, Origins
 from qbf_gallery.sets.members import included
 from qbf_gallery.store.formulas import Derivation, Formula, Unscrambled
@@ -53,6 +53,7 @@ class Sets:
         self.not_final: dict[str, list[Record]] = {}
         """For each set that cannot be frozen yet, the runs that are still to be measured again."""
         self._unwritten: list[FrozenSet] = []
+        self._selections: dict[Path, topping_up.Announced] = {}
 
     @property
     def frozen(self) -> dict[str, Path]:
@@ -66,7 +67,9 @@ class Sets:
         for frozen in self._unwritten:
             self.origins.write(frozen.path, frozen.origin)
             write_json(frozen.path, frozen.changes)
-        self._unwritten = []
+        for path, selection in self._selections.items():
+            selection.write(path)
+        self._unwritten, self._selections = [], {}
 
     def table(self, name: str) -> list[Formula] | None:
         """Nothing until the source has been read, and all runs are there."""
@@ -151,17 +154,28 @@ class Sets:
                 trusted = step.model_copy(update={"solvers": [s for s in step.solvers if s not in origin.left_out]})
             edition = self._resolved.edition.model_copy(update={"limits": Limits.model_construct(**origin.limits)})
             as_known = [replace(member, answer=origin.answers.get(member.name, "")) for member in candidates]
+
+            def apply(formulas: list[Formula], own_step: Any) -> timed.Changes | None:
+                return derive(formulas, own_step, replace(self._resolved, edition=edition), requests, *more)
+
             try:
-                return derive(as_known, trusted, replace(self._resolved, edition=edition), requests, *more)
+                if origin.announced:
+                    return topping_up.topped_up(origin.announced, as_known, trusted, apply)
+                return apply(as_known, trusted)
             except InputError as error:
                 raise InputError(f"sets.{name}: {error}") from None
 
         def derive_again() -> timed.Changes | None:
             return derived(origin, Demand(self._demand.runs))
 
+        newest = None
+        if derive is timed.select:
+            generations = [rerun["generation"] for rerun in reruns]
+            newest = self.origins.newest_selection(topping_up.selection_key(name, step, more, generations))
         is_new, stand_ins = not path.exists(), len(self._demand.runs.stand_ins)
         if is_new:
             origin = self.origins.of_new_set(path, self._resolved, name, candidates)
+            origin.announced = topping_up.to_top_up(newest, path, step, candidates) if newest else None
             changes = derived(origin, self._demand)
         else:
             origin, changes = self.origins.read(path), read_json(path)
@@ -173,6 +187,8 @@ class Sets:
             self.not_final[name] = not_final
         elif is_new:
             self._unwritten.append(self.frozen_sets[name])
+        if newest and not not_final:
+            self._selections[newest] = topping_up.Announced.of(path, step, candidates, changes)
         changed = {member.name: member.updated(change) for member, change in zip(candidates, changes, strict=True)}
         return [changed[member.name] if member.included else member for member in table]
 

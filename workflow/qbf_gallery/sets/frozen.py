@@ -9,6 +9,7 @@ from typing import Any
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.files import read_json, write_json
 from qbf_gallery.sets.timed import Changes
+from qbf_gallery.sets.topping_up import Announced
 from qbf_gallery.store.formulas import Formula
 from qbf_gallery.store.store import Store
 from qbf_gallery.tools.programs import Program
@@ -34,6 +35,8 @@ class Origin:
     """The probes that were refuted by then, and so had no say."""
     revisions: list[dict[str, Any]] = field(default_factory=list)
     """Each time that the set was derived again: the `date`, the refuted `tools`, and the formulas it had `before`."""
+    announced: Announced | None = None
+    """For a selection that tops up an earlier one, that one."""
 
     def as_built(self, program: Program) -> Program:
         """The program as it was when the set was derived. It finds stored runs, and is not for starting any."""
@@ -68,7 +71,12 @@ class Origins:
         return self._folder / frozen.name
 
     def read(self, frozen: Path) -> Origin:
-        return Origin(**read_json(self.path(frozen))) if self.path(frozen).exists() else Origin()
+        fields = read_json(self.path(frozen)) if self.path(frozen).exists() else {}
+        announced = fields.pop("announced", None)
+        return Origin(**fields, announced=Announced(**announced) if announced else None)
+
+    def newest_selection(self, key: str) -> Path:
+        return self._folder / f"selection-{key}.json"
 
     def write(self, frozen: Path, origin: Origin) -> None:
         write_json(self.path(frozen), asdict(origin), indent=1)

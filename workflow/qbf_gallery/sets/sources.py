@@ -1,12 +1,15 @@
 """Read or generate a set's formulas into the store. A file that was read before is not parsed again."""
 
 import hashlib
+import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from qbf_gallery.edition.resolved import Resolved
+from qbf_gallery.edition.sets import Credit
 from qbf_gallery.edition.sources import files_below, located, stamp
 from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.execute.facts import remember
@@ -16,9 +19,9 @@ from qbf_gallery.formulas.compression import check_size
 from qbf_gallery.formulas.reading import FormulaError, parse
 from qbf_gallery.generators import registry
 from qbf_gallery.locations import cache_folder
-from qbf_gallery.sets import archives
+from qbf_gallery.sets import archives, layout
 from qbf_gallery.sets.answers import match_answers, read_answers
-from qbf_gallery.sets.members import included
+from qbf_gallery.sets.exporting import TABLE, as_exported, is_exported_table
 from qbf_gallery.sourcecode import reader_hash
 from qbf_gallery.store.formulas import Formula
 from qbf_gallery.store.store import Store
@@ -68,8 +71,9 @@ class Source:
 
     def _credited(self, formula: Formula) -> Formula:
         whole_set = self._definition
-        family = whole_set.families.get(formula.family, whole_set)
-        return replace(formula, author=family.author or whole_set.author, licence=family.licence or whole_set.licence)
+        family = whole_set.families.get(formula.family, Credit())
+        author = family.author or formula.author or whole_set.author
+        return replace(formula, author=author, licence=family.licence or formula.licence or whole_set.licence)
 
     def _generated(self) -> Iterator[Formula]:
         definition = self._definition
@@ -77,23 +81,42 @@ class Source:
         for name in definition.generate:
             for made in registry.generate(name, definition.sizes or [], definition.parameters, definition.count, seed):
                 known = {"answer": made.answer, "answer_source": "generator"} if made.answer else {}
+                if "ratio" in made.columns:
+                    known["setting"] = _setting(made.family, definition.parameters)
                 member = self._member(f"{made.family}/{made.name}", made.data)
                 yield member.updated({"family": made.family, "size": made.size, **known, **made.columns})
 
     def _read(self) -> list[Formula]:
-        path = self._download() if self._definition.url else located(self._resolved.folder, str(self._definition.path))
-        if path.is_dir():
-            table = [self._file(name, path / name, mark) for name, mark in files_below(path).items()]
-        elif archives.is_archive(path):
-            table = self._unpacked(path)
-        else:
-            table = [self._file(path.name, path, stamp(path))]
-        return [replace(formula, family=self._family(formula)) for formula in sorted(table, key=lambda own: own.name)]
+        paths = [located(self._resolved.folder, path) for path in self._definition.path] or [self._download()]
+        sources = [self._source(path) for path in paths]
+        rows = layout.joined(sources) if len(sources) > 1 else sources[0].rows
+        return sorted(layout.with_families(rows, self._name), key=lambda row: row.name)
 
-    def _family(self, formula: Formula) -> str:
-        """Each top-level folder is a family, and the files beside those folders form one with the set's name."""
-        parts = PurePosixPath(formula.name).parts
-        return parts[0] if len(parts) > 1 else self._name
+    def _source(self, path: Path) -> layout.Source:
+        name = _printable(layout.stem(os.path.basename(os.path.abspath(path))))
+        if path.is_dir():
+            return layout.Source(name, self._folder(path))
+        if archives.is_archive(path):
+            return layout.Source(name, self._unpacked(path), is_archive=True)
+        return layout.Source("", [self._file(path.name, path, stamp(path))])
+
+    def _folder(self, folder: Path) -> list[Formula]:
+        """An archive at the top is a source of its own. One further down counts as a folder of its family."""
+        files = {name: mark for name, mark in files_below(folder).items() if not layout.is_litter(name)}
+        exported = (folder / TABLE).read_bytes() if files.get(TABLE) else b""
+        if is_exported_table(TABLE, exported):
+            del files[TABLE]
+            return as_exported([self._file(name, folder / name, mark) for name, mark in files.items()], exported)
+        sources = [layout.Source("", [])]
+        for name, mark in files.items():
+            stem = _printable(layout.stem(name))
+            if not (mark and layout.has_archive_name(name) and archives.is_archive(folder / name)):
+                sources[0].rows.append(self._file(name, folder / name, mark))
+            elif "/" in name:
+                sources.append(layout.Source("", layout.below(stem, self._unpacked(folder / name))))
+            else:
+                sources.append(layout.Source(stem, self._unpacked(folder / name), is_archive=True))
+        return layout.joined(sources)
 
     def _download(self) -> Path:
         import pooch
@@ -109,17 +132,16 @@ class Source:
 
     def _unpacked(self, path: Path) -> list[Formula]:
         table: dict[str, Formula] = {}
+        exported = b""
         for entry in archives.entries(path):
-            member = _set_aside(entry.name, entry.refusal) if entry.refusal else self._member(entry.name, entry.data)
-            if table.setdefault(entry.name, member) != member:
-                table[entry.name] = _set_aside(entry.name, "the archive has two different files of this name")
-        # A folder that merely wraps the families is no family.
-        formulas = list(table.values())
-        names = [formula.name.split("/") for formula in included(formulas)]
-        while names and len({name[0] for name in names}) == 1 and max(map(len, names)) > 2:
-            formulas = [replace(formula, name=formula.name.removeprefix(f"{names[0][0]}/")) for formula in formulas]
-            names = [name[1:] for name in names]
-        return formulas
+            if is_exported_table(entry.name, entry.data):
+                exported = entry.data
+            elif not layout.is_litter(entry.name):
+                row = _set_aside(entry.name, entry.refusal) if entry.refusal else self._member(entry.name, entry.data)
+                if table.setdefault(entry.name, row) != row:
+                    table[entry.name] = _set_aside(entry.name, "the archive has two different files of this name")
+        rows = list(table.values())
+        return as_exported(rows, exported) if exported else layout.unwrapped(rows)
 
     def _file(self, name: str, path: Path, mark: str) -> Formula:
         answers = self._definition.answers
@@ -144,7 +166,9 @@ class Source:
         key = _key(name, sha256)
         facts = self._facts.get(key)
         objects = self._objects
-        if facts is None or (objects and facts["included"] and not (sha256 in objects and facts["input"] in objects)):
+        if facts is None or (not facts["included"] and layout.is_document(name)):
+            return None
+        if objects and facts["included"] and not (sha256 in objects and facts["input"] in objects):
             return None
         self._seen["facts"][key] = facts
         return Formula(_printable(name), sha256=sha256, **facts)
@@ -156,6 +180,10 @@ class Source:
         try:
             reading = parse(data, name)
         except FormulaError as error:
+            if layout.is_document(name):
+                if self._objects:
+                    self._objects.put(data)
+                return Formula(_printable(name), sha256=sha256).dropped(layout.DOCUMENT)
             facts: dict[str, Any] = {"included": False, "set_aside": True, "reason": error.reason}
         else:
             facts = {"included": True, "set_aside": False, "reason": "", **remember(reading, self._objects)}
@@ -169,6 +197,12 @@ class Source:
 def _key(name: str, sha256: str) -> str:
     """Of a file's name, only this extension bears on how it is read."""
     return sha256 + " dqdimacs" * (".dqdimacs" in name.lower())
+
+
+def _setting(family: str, parameters: dict[str, Any]) -> str:
+    """The name of a sweep's curve, such as `modal d=2 method=old`."""
+    values = (f"{key}=" + re.sub(r"['\s]", "", str(value)) for key, value in sorted(parameters.items()))
+    return " ".join([family, *values])
 
 
 def _printable(name: str) -> str:

@@ -18,10 +18,12 @@ class Call(NamedTuple):
     memory: int
     repetition: int = 1
     generation: int = 0
+    cores: int = 1
 
     def key(self) -> str:
         told = self.time if self.program.sees_time_limit else ""
-        return f"{self.program.identity} {self.input} {self.memory} {self.repetition} {self.generation} {told}"
+        key = f"{self.program.identity} {self.input} {self.memory} {self.repetition} {self.generation} {told}"
+        return key if self.cores == 1 else f"{key} on {self.cores} cores"
 
 
 class Record(NamedTuple):
@@ -52,16 +54,20 @@ class Record(NamedTuple):
     """Why this is no fair measurement, if it is none. It stands until the next `run` measures it again."""
     scratch_mib: int = 0
     """The scratch space that the run used up, if it did."""
+    cores: int = 1
 
     @classmethod
     def of(cls, call: Call, status: str, **fields: Any) -> "Record":
-        return cls(call.program.identity, call.input, *call[3:], status, **fields)
+        asked = (call.time, call.memory, call.repetition, call.generation)
+        return cls(call.program.identity, call.input, *asked, status, cores=call.cores, **fields)
 
     def answering(self, call: Call) -> "Record | None":
         """What this run shows about a call of the same tool on the same input, if anything."""
         if call.program.kind == "converter":
             return self
         if (self.memory, self.repetition, self.generation) != (call.memory, call.repetition, call.generation):
+            return None
+        if self.cores != call.cores:
             return None
         if call.program.sees_time_limit and self.time != call.time:
             return None
@@ -80,7 +86,7 @@ class Record(NamedTuple):
             status=Status.TIMEOUT,
             answer="",
             wall_s=limit,
-            cpu_s=min(self.cpu_s, limit),
+            cpu_s=min(self.cpu_s, limit * self.cores),
             exit_code=None,
             cause="",
             made=None,

@@ -113,6 +113,14 @@ class Store:
     def reruns(self) -> list[dict[str, Any]]:
         return self._read("reruns", [])
 
+    def ruled_files(self) -> dict[str, str]:
+        """By the key of each ruling, the hash of the submitted file that it was made on."""
+        path = self.folder / "rulings.json"
+        return read_json(path) if path.exists() else {}
+
+    def write_ruled_files(self, files: dict[str, str]) -> None:
+        write_json(self.folder / "rulings.json", files, indent=1)
+
     def add_rerun(self, **what: Any) -> None:
         """Generations are counted over the whole edition, so no two reruns share runs."""
         generation = max((rerun["generation"] for rerun in self.reruns()), default=0) + 1

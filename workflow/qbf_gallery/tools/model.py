@@ -11,7 +11,7 @@ import yaml
 from qbf_gallery.locations import ENVS, RESOURCES
 
 PLACEHOLDER = re.compile(r"(?<!\$)\{([A-Za-z_]+)\}")
-PLACEHOLDERS = ("input", "output", "time", "memory", "trace", "certificate")
+PLACEHOLDERS = ("input", "output", "time", "memory", "cores", "trace", "certificate")
 
 RESERVED_COLUMNS = {
     *("formula", "family", "solver", "repetition", "status", "answer", "verdict", "evidence", "wall_s", "cpu_s"),
@@ -65,6 +65,13 @@ def _checked_statistics(statistics: dict[str, str]) -> dict[str, str]:
     return statistics
 
 
+def _reason(text: str) -> str:
+    if text.strip().lower() in ("", "true", "false", "yes", "no"):
+        raise ValueError("give the reason here, which the report shows")
+    return text
+
+
+Reason = Annotated[str, pydantic.AfterValidator(_reason)]
 Command = Annotated[list[str], pydantic.BeforeValidator(_words)]
 Names = Annotated[list[str], pydantic.BeforeValidator(listed)]
 Format = Annotated[Literal["qdimacs", "qcir", "dqdimacs", "smt2"], pydantic.BeforeValidator(lower)]
@@ -105,6 +112,8 @@ class Tool(Model):
     stages: list[Stage] = []
     parent: str | None = pydantic.Field(None, alias="from")
     path: str | None = None
+    archive: str | None = None
+    build: str = ""
     args: Command = []
     formats: Annotated[list[Format], pydantic.BeforeValidator(listed), pydantic.Field(min_length=1)] = ["qdimacs"]
     role: Role = "solver"
@@ -118,7 +127,7 @@ class Tool(Model):
     certificate: Command = []
     partial: Command = []
     base: str = ""
-    author: str = ""
+    author: str | list[str] = pydantic.Field("", validation_alias=pydantic.AliasChoices("author", "authors"))
     technique: str = ""
     reference: str = ""
     version: str = ""
@@ -128,6 +137,17 @@ class Tool(Model):
     competing: bool = True
     redistributable: bool = True
     sandbox: bool = True
+    withdrawn: Reason = ""
+
+    def author_line(self) -> str:
+        return self.author if isinstance(self.author, str) else "; ".join(self.author)
+
+    def authors(self) -> list[str]:
+        """In a text, semicolons part the names or, if it has none, commas and "and"."""
+        if isinstance(self.author, list):
+            return self.author
+        names = self.author.split(";") if ";" in self.author else re.split(r",|&|\band\b", self.author)
+        return [" ".join(name.split()) for name in names if name.strip()]
 
     def inheriting(self, parent: "Tool", parent_name: str) -> "Tool":
         """This tool's own keys over its parent's. Both sets of `args` apply."""
@@ -136,8 +156,11 @@ class Tool(Model):
             own = {"trace": [], "certificate": [], "partial": [], "stages": [], "path": None, "args": [], **own}
         else:
             own["args"] = [*parent.args, *self.args]
+        own["withdrawn"] = self.withdrawn  # A variant is an entry of its own.
         own["statistics"] = parent.statistics | self.statistics
-        if self.path:
+        if self.archive:  # The executable is the archive's, and neither the parent's nor its environment's.
+            own = {"environment": None, "version": "", "path": None, "build": "", **own}
+        if self.path and not parent.archive:
             own = {"environment": None, "version": "", **own}
         return parent.model_copy(update={"base": parent.base or parent_name, **own, "parent": None})
 

@@ -22,6 +22,8 @@ _RUNTIME = re.compile(
     r"(ba|da|z|k)?sh|env|nice|ionice|timeout|time|taskset|numactl|stdbuf|prlimit|"
     r"(python|pypy)[\d.]*|perl|ruby|java|node|apptainer|singularity|podman|docker"
 )
+BUILT = ".built"
+"""The folder beside the edition file in which submitted archives are unpacked and built."""
 _KEYS = ("~/.ssh", "~/.gnupg", "~/.netrc", "~/.aws", "~/.git-credentials")
 
 
@@ -43,30 +45,29 @@ class Resolver:
 
         Without a `store`, an identity covers only the files that the command names, so it is no key for a user's runs.
         """
-        self._tools = tools
+        self.tools = tools
         self._folder = Path(os.path.abspath(folder))
         self._store = store.absolute() if store else None
         self._builds = Builds(store) if store else None
         self._contents = self._builds.contents if self._builds else Contents()
         always = (self._folder / "results", cache_folder() / "downloads")
         self._hidden = [*map(os.path.abspath, (*hidden, *always)), *map(os.path.expanduser, _KEYS)]
+        self._hidden += [str(self.archive(tool)) for tool in tools.values() if tool.archive]
         self._sandbox = sandbox
         self._since = time.time()
         self._homes = {name: self._home(tool) for name, tool in tools.items()}
 
     def program(self, name: str, key: str = "command") -> Program:
         """`key` chooses among the tool's commands: command, trace, certificate or partial."""
-        tool = self._tools[name]
+        tool = self.tools[name]
         if tool.stages:
             return self._stages(name, tool)
         first, *rest = getattr(tool, key)
-        environment = self._folder / tool.environment if tool.environment else None
-        if environment and not environment.is_file():
-            raise InputError(f"tools.{name}.environment: there is no file {environment}")
-        executable, own = self._executable(name, tool.path or first, environment)
+        environment, base = self.environment(name), self._base(name)
+        executable, own = self._executable(name, tool.path or first, environment, base)
         # An interpreter's script comes before the options that are meant for the script.
         lead = 1 if is_runtime(executable) and rest else 0
-        arguments = [self._argument(word) for word in (*rest[:lead], *tool.args, *rest[lead:])]
+        arguments = [self._argument(word, base) for word in (*rest[:lead], *tool.args, *rest[lead:])]
         paths = [path for _, path in arguments if path]
         named = [executable, *paths] if own else paths
         # An update of the system's interpreter must not discard an edition's runs.
@@ -97,8 +98,56 @@ class Resolver:
         program = dataclasses.replace(program, build=self._build(tool, key, program, named))
         return self._builds.identified(program) if self._builds else program
 
+    def environment(self, name: str) -> Path | None:
+        written = self.tools[name].environment
+        if written and not (self._folder / written).is_file():
+            raise InputError(f"tools.{name}.environment: there is no file {self._folder / written}")
+        return self._folder / written if written else None
+
+    def archive(self, tool: Tool) -> Path:
+        return Path(os.path.abspath(self._folder / os.path.expanduser(tool.archive or "")))
+
+    def built_folder(self, tool: Tool) -> Path | None:
+        """Where a submitted archive is once it is built. Another archive, command or recipe leads to another folder."""
+        environment = self._folder / tool.environment if tool.environment else None
+        if not tool.archive or not self.archive(tool).is_file() or (environment and not environment.is_file()):
+            return None
+        content = self._contents.at(os.path.realpath(self.archive(tool))).content
+        recipe = recipes.build_hash(environment) if environment else ""
+        # The command's first folder decides whether a folder that wraps the archive's files is kept.
+        folders = sorted(
+            {Path(word).parts[0] for word in (tool.path or "", *tool.command) if len(Path(word).parts) > 1}
+        )
+        return self._folder / BUILT / fingerprint(content, tool.build, recipe, tool.variables, folders)
+
+    def build_program(self, name: str) -> Program:
+        """The shell that runs the tool's `build`. Its sandbox shows only the system and the conda environment."""
+        tool, environment = self.tools[name], self.environment(name)
+        variables = {**_search_paths(environment), **tool.variables}
+        argv = ["/bin/sh", "-ec", tool.build]
+        sandbox = self._sandbox and tool.sandbox
+        identity = fingerprint("build", name)
+        return Program(
+            name, identity, "build", [], argv, variables, environment=str(environment or ""), sandbox=sandbox
+        )
+
+    def _base(self, name: str) -> Path:
+        """The folder at which the paths in the tool's commands start."""
+        tool = self.tools[name]
+        if not tool.archive:
+            return self._folder
+        built = self.built_folder(tool)
+        if built is None:
+            raise InputError(f"tools.{name}.archive: there is no file {self.archive(tool)}")
+        if built.is_dir():
+            return built
+        failure = built.with_suffix(".failed")
+        cause = failure.read_text() if failure.exists() else "it is not built yet"
+        raise InputError(f"tool {name}: {cause}\n`qbf-gallery tools check {name}` tries to build it.")
+
     def _build(self, tool: Tool, use: str, program: Program, in_command: list[Path]) -> Build:
-        extra = [os.path.abspath(self._folder / os.path.expanduser(file)) for file in tool.files]
+        base = self._base(program.name)
+        extra = [os.path.abspath(base / os.path.expanduser(file)) for file in tool.files]
         for path in extra:
             if not os.path.exists(path):
                 raise InputError(f"tools.{program.name}.files: there is no {path}")
@@ -127,7 +176,8 @@ class Resolver:
         named = [*(str(path) for path in in_command if path.is_file()), *extra]
         folders = [str(path) for path in in_command if path.is_dir() and not self._folder.is_relative_to(path)]
         own = [str(self._folder), self._homes[program.name] or str(self._folder), *named, *folders]
-        rivals = {home for home in self._homes.values() if home and not any(is_within(path, home) for path in own)}
+        homes = {*self._homes.values(), *(str(path) for path in self._folder.glob(f"{BUILT}/*") if path.is_dir())}
+        rivals = {home for home in homes if home and not any(is_within(path, home) for path in own)}
         if (home := self._homes[program.name]) and not is_within(str(self._folder), home):
             rivals = {rival for rival in rivals if not is_within(rival, home)}
         rivals = {rival for rival in rivals if not any(is_within(rival, folder) for folder in folders)}
@@ -136,8 +186,10 @@ class Resolver:
 
     def _home(self, tool: Tool) -> str:
         """The folder of the first file that the command names by a path, apart from interpreters."""
+        if tool.archive:
+            return str(self.built_folder(tool) or "")
         words = [tool.path, *tool.command[1:]] if tool.path else tool.command
-        for _, path in map(self._argument, words):
+        for _, path in (self._argument(word, self._folder) for word in words):
             if path and path.is_file() and not is_runtime(path):
                 # A folder on PATH, or that of a virtual environment's scripts, is shared by all.
                 shared = str(path.parent) in os.get_exec_path() or (path.parent.parent / "pyvenv.cfg").exists()
@@ -165,13 +217,15 @@ class Resolver:
             statistics=statistics,
         )
 
-    def _executable(self, name: str, word: str, environment: Path | None) -> tuple[Path, bool]:
+    def _executable(self, name: str, word: str, environment: Path | None, base: Path) -> tuple[Path, bool]:
         """Its path, and whether it is the user's own rather than the environment's."""
+        if base != self._folder and "/" not in word and not is_runtime(word):
+            word = f"./{word}"  # A program of that name on PATH is not the submitted one.
         if environment and "/" not in word:
             return environments.prefix(environment) / "bin" / word, False
-        beside = self._folder / os.path.expanduser(word)
+        beside = base / os.path.expanduser(word)
         found = str(beside) if "/" in word else shutil.which(word) or str(beside)
-        tool = self._tools[name]
+        tool = self.tools[name]
         if not os.path.isfile(found):
             place = f"there is no file {os.path.normpath(beside)}" if "/" in word else f"'{word}' is not on PATH"
             advice = f" Get it from {tool.source}, and put it on PATH or write `tools: {{{name}: {{path: FILE}}}}`."
@@ -180,10 +234,10 @@ class Resolver:
             raise InputError(f"tool {name}: {found} is not executable; try `chmod +x` on it")
         return Path(os.path.abspath(found)), True
 
-    def _argument(self, word: str) -> tuple[str, Path | None]:
+    def _argument(self, word: str, base: Path) -> tuple[str, Path | None]:
         """Split off a path to something beside the edition, since the tool starts in another folder."""
         option, equals, value = word.rpartition("=") if word.startswith("-") else ("", "", word)
-        path = self._folder / os.path.expanduser(value)
+        path = base / os.path.expanduser(value)
         named = os.path.isfile(path) or (value.startswith(("./", "../")) and os.path.exists(path))
         return (option + equals, Path(os.path.abspath(path))) if value and named else (word, None)
 

@@ -41,6 +41,6 @@ class TrackResults:
         self.runs.append(run)
 
     def add_chain(self, chain: ChainRun, requests: RunRequests) -> None:
-        if earlier := requests.earlier_chains(chain.result):
+        if earlier := requests.earlier_chains(chain.result, chain.formula):
             self.earlier_chains[len(self.chains)] = [chain._replace(result=result) for result in earlier]
         self.chains.append(chain)

@@ -1,7 +1,7 @@
 """What every kind of track has. config/README.md explains each key."""
 
 from abc import abstractmethod
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field
 from qbf_gallery.demand.requests import Run, RunRequests, Trial
 from qbf_gallery.statuses import RankBy, Stage
 from qbf_gallery.store.formulas import Formula
-from qbf_gallery.tools.model import Names, Tool, listed, lower
+from qbf_gallery.tools.model import Names, Reason, Tool, listed, lower
 from qbf_gallery.tools.programs import Program
 from qbf_gallery.tracks.judged import JudgedTrack, Table
 from qbf_gallery.tracks.results import TrackResults
@@ -48,6 +48,9 @@ class Track(Limits):
     kind: str = "solving"
     set: str
     limits: Annotated[list[Limits], BeforeValidator(listed), Field(min_length=1)] = [Limits()]
+    cores: Annotated[int, Field(ge=1, le=1024)] = 1
+    intro: str = ""
+    withdrawn: dict[str, Reason] = {}
     rank_by: RankOrder = "solved"
 
     @pydantic.model_validator(mode="after")
@@ -136,10 +139,14 @@ class Contest(Track):
         return self.solvers
 
     def check(self, place: Place, tools: Mapping[str, Tool]) -> None:
-        authors = Counter(tools[name].author for name in self.solvers if tools[name].author and tools[name].competing)
-        for author, count in authors.items():
-            if self.max_per_author and count > self.max_per_author:
-                message = f"{author} has {count} entries, and `max_per_author` is {self.max_per_author}"
+        entries: dict[str, set[str]] = defaultdict(set)
+        spelling: dict[str, str] = {}
+        for name in self.solvers:
+            for author in tools[name].authors() if tools[name].competing else ():
+                entries[spelling.setdefault(author.casefold(), author)].add(name)
+        for author, names in entries.items():
+            if self.max_per_author and len(names) > self.max_per_author:
+                message = f"{author} has {len(names)} entries, and `max_per_author` is {self.max_per_author}"
                 raise Mistake((*place, "solvers"), message)
 
     def trials(self, outer: Limits) -> list[Trial]:

@@ -234,6 +234,10 @@ class Case:
                         found.setdefault((track, run.tool), []).append((run, attempt["certificate"]))
         return found
 
+    def _ruled_out(self) -> set[tuple[str, str]]:
+        edition = self.replay.edition
+        return {(track, ruling.solver) for ruling in edition.rulings for track in edition.disqualified_in(ruling)}
+
     def _all_evidence(self) -> Evidence:
         truths, doubtful = dict(self._given.truths), set()
         for bound in self.bound_rulings:
@@ -257,5 +261,5 @@ class Case:
             truths=truths,
             doubtful=doubtful,
             self_contradicting=both_answers | set(self.contradictions),
-            disqualified=set(self.refuted_certificates),
+            disqualified=set(self.refuted_certificates) | self._ruled_out(),
         )

@@ -1,4 +1,4 @@
-"""Wrong and disputed answers, and for each such formula a folder that can be sent to the solvers' authors."""
+"""Wrong and disputed answers, and for each such formula a folder with every run and the evidence."""
 
 import re
 import shutil

@@ -44,7 +44,7 @@ def cross_examine(replay: Replay, demand: Demand, formula: Formula, call: Call) 
     converters = [converter(seed=replay.edition.seed)]
     if formula.format != "dqdimacs":
         converters.append(converter(negate=True))
-    requests = RunRequests(demand, Tally(), lambda _: call.program, [], replay.store.objects)
+    requests = RunRequests(demand, Tally(), lambda _: call.program, [], replay.store.objects, call.cores)
     for program in converters:
         record = demand.convert(formula, program)
         if record and record.made:

@@ -12,6 +12,7 @@ from qbf_gallery.analysis.ranking import ranking
 from qbf_gallery.demand.requests import Run
 from qbf_gallery.sets.members import table_bytes
 from qbf_gallery.statuses import Reliance, Verdict
+from qbf_gallery.store.formulas import Formula
 from qbf_gallery.tracks.judged import JudgedTrack, Table
 from qbf_gallery.tracks.statistics import Statistics
 from qbf_gallery.verdicts.case import Case
@@ -43,7 +44,12 @@ def set_file(case: Case, discrepancies: Discrepancies, name: str) -> bytes:
             return truths[formula].answer
         return "" if formula in contested else labels.get(formula, "")
 
-    return table_bytes([formula.updated({"truth": truth(formula.input)}) for formula in case.sets[name]])
+    def published(formula: Formula) -> Formula:
+        if formula.included and (reason := case.replay.void.get(formula.sha256)):
+            formula = formula.dropped(f"void: {reason}")
+        return formula.updated({"truth": truth(formula.input)})
+
+    return table_bytes(list(map(published, case.sets[name])))
 
 
 def track_files(case: Case, name: str) -> dict[str, bytes]:

@@ -3,13 +3,11 @@
 import contextlib
 from collections.abc import Mapping
 from enum import StrEnum
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from qbf_gallery.edition.model import Ruling
 from qbf_gallery.edition.references import nearest
 from qbf_gallery.errors import InputError
-from qbf_gallery.files import fingerprint, read_json, write_json
 from qbf_gallery.replay import Replay
 from qbf_gallery.sets.answers import match_answers
 from qbf_gallery.store.formulas import Formula
@@ -49,44 +47,41 @@ class BoundRuling(NamedTuple):
 
     def described(self, certificates: Mapping[str, Certificate]) -> dict[str, Any]:
         facts = {"applied": self.applies(certificates), "state": self.state(certificates)}
-        return self.ruling.model_dump(exclude={"set"}) | facts
+        return self.ruling.model_dump(include={"formula", "answer", "reason"}) | facts
 
 
 def bound_rulings(replay: Replay) -> list[BoundRuling]:
-    sets, files = replay.sets.known_tables(), _remembered(replay)
+    """The rulings that give a formula its answer."""
+    return _bound(replay, [ruling for ruling in replay.edition.rulings if ruling.answer])
+
+
+def bound_voidings(replay: Replay) -> list[BoundRuling]:
+    return _bound(replay, [ruling for ruling in replay.edition.rulings if ruling.void])
+
+
+def _bound(replay: Replay, rulings: list[Ruling]) -> list[BoundRuling]:
+    sets, files = replay.sets.known_tables(), replay.store.ruled_files()
     found = []
-    for ruling in replay.edition.rulings:
+    for ruling in rulings:
         members = ruled(ruling, sets, complete=len(sets) == len(replay.edition.sets))
-        lapsed = any(member.sha256 != files.get(_key(ruling), member.sha256) for member in members)
+        lapsed = any(member.sha256 != files.get(ruling.key(), member.sha256) for member in members)
         found.append(BoundRuling(ruling, {member.original for member in members}, lapsed))
     return found
 
 
 def bind_rulings(replay: Replay) -> None:
     """Remember the file of each new ruling, as soon as its set is read. A ruling that names no formula is refused."""
-    for name in replay.edition.sets if replay.edition.rulings else ():
+    rulings = [ruling for ruling in replay.edition.rulings if ruling.formula]
+    for name in replay.edition.sets if rulings else ():
         with contextlib.suppress(InputError):  # The set's own job reports this.
             replay.sets.table(name)
-    sets, known = replay.sets.known_tables(), _remembered(replay)
+    sets, known = replay.sets.known_tables(), replay.store.ruled_files()
     files = dict(known)
-    for ruling in replay.edition.rulings:
+    for ruling in rulings:
         if members := ruled(ruling, sets, complete=len(sets) == len(replay.edition.sets)):
-            files.setdefault(_key(ruling), members[0].sha256)
+            files.setdefault(ruling.key(), members[0].sha256)
     if files != known:
-        write_json(_path(replay), files, indent=1)
-
-
-def _path(replay: Replay) -> Path:
-    return replay.store.folder / "rulings.json"
-
-
-def _remembered(replay: Replay) -> dict[str, str]:
-    return read_json(_path(replay)) if _path(replay).exists() else {}
-
-
-def _key(ruling: Ruling) -> str:
-    """With another answer or reason, it is a new ruling."""
-    return fingerprint(ruling.model_dump(exclude_defaults=True))
+        replay.store.write_ruled_files(files)
 
 
 def ruled(ruling: Ruling, sets: Tables, complete: bool) -> list[Formula]:
@@ -94,7 +89,7 @@ def ruled(ruling: Ruling, sets: Tables, complete: bool) -> list[Formula]:
     rows = [(name, member) for name, table in sets.items() for member in table if member.input]
     within = [member for name, member in rows if ruling.set in (None, name)]
     names = [member.name for member in within]
-    meant = [ruling.formula] if ruling.formula in names else match_answers({ruling.formula: ruling.answer}, names)
+    meant = [ruling.formula] if ruling.formula in names else match_answers({ruling.formula: "sat"}, names)
     files = {member.sha256 for member in within if member.name in meant}
     if len(files) > 1:
         raise InputError(f"rulings: several formulas are named {ruling.formula}; say which with `set`")

@@ -11,6 +11,7 @@ from qbf_gallery.statuses import Status
 from qbf_gallery.tools.programs import Program
 from qbf_gallery.tracks.results import TrackResults
 from qbf_gallery.verdicts.case import Case
+from qbf_gallery.verdicts.decisions import decision_doubts, decisions
 from qbf_gallery.verdicts.discrepancies import Discrepancies
 from qbf_gallery.verdicts.doubts import doubts
 from qbf_gallery.verdicts.measuring import is_final, measuring_doubts
@@ -26,6 +27,7 @@ def summary(case: Case, discrepancies: Discrepancies) -> dict[str, Any]:
     records += [link.record for r in case.tracks.values() for chain in r.chains for link in chain.result.progress.calls]
     return {
         "name": edition.name,
+        "report": edition.report.model_dump(),
         "seed": edition.seed,
         "version": replay.resolved.version,
         "parent": replay.resolved.parent,
@@ -37,7 +39,12 @@ def summary(case: Case, discrepancies: Discrepancies) -> dict[str, Any]:
         "unfinished": [name for name in edition.tracks if name not in case.tracks],
         "discrepancies": sorted(discrepancies.entries.values(), key=lambda entry: (entry["formula"], entry["folder"])),
         "rulings": case.rulings,
-        "doubts": [*(doubt._asdict() for doubt in doubts(case)), *measuring_doubts(case), *sandbox_doubts(case)],
+        "decisions": [decision._asdict() for decision in decisions(case)],
+        "doubts": [
+            *(doubt._asdict() for doubt in (*doubts(case), *decision_doubts(case))),
+            *measuring_doubts(case),
+            *sandbox_doubts(case),
+        ],
         "broken_calls": discrepancies.broken_calls(),
     }
 
@@ -48,6 +55,7 @@ def tools(case: Case) -> dict[str, dict[str, Any]]:
     for (name, _), program in replay.resolved.programs.items():
         manifests = [read_manifest(replay.store, leaf) for leaf in program.leaves()]
         described = replay.edition.all_tools[name].model_dump(include=_ROSTER)
+        described["author"] = replay.edition.all_tools[name].author_line()
         described |= {"identity": program.identity, "command": _command(program)}
         described["packages"] = sorted({package for manifest in manifests for package in manifest.get("packages", ())})
         found.setdefault(name, described)
@@ -78,20 +86,27 @@ def _track(case: Case, name: str, results: TrackResults) -> dict[str, Any]:
     edition = case.replay.edition
     track = edition.tracks[name]
     source = edition.sets[track.set]
+    cores = {"cores": track.cores} if track.cores > 1 else {}
     preprocessed = source.preprocess and track.solves_its_set
     return {
         "kind": track.kind,
         "set": track.set,
         "solvers": [],
-        "limits": [{"time": time, "memory_mib": memory} for time, memory in track.settings(edition.limits)],
+        "limits": [{"time": time, "memory_mib": memory, **cores} for time, memory in track.settings(edition.limits)],
         "repetitions": 1,
         "converted": sorted({run.solver for run in results.runs if run.conversion_s is not None}),
         "reruns": [
-            {"solver": r.get("solver", ""), "date": r["date"]} for r in case.replay.applied_reruns.get(name, ())
+            {"solver": r.get("solver", ""), "formula": r.get("formula", ""), "date": r["date"]}
+            for r in case.replay.applied_reruns.get(name, ())
         ],
         "errors": dict(
             sorted(Counter(run.solver for run in results.runs if run.record.status == Status.ERROR).items())
         ),
+        "intro": track.intro,
+        "withdrawn": [
+            {"tool": tool, "author": edition.all_tools[tool].author_line(), "reason": reason}
+            for tool, reason in track.withdrawn.items()
+        ],
         "presolved": len(results.presolved),
         "pseudonyms": False,
         "letters": {},

@@ -7,6 +7,7 @@ import pandas as pd
 from qbf_gallery.analysis import certificates, performance, sets
 from qbf_gallery.analysis.scores import VBS, column, counts
 from qbf_gallery.report.figures import experiments as plots
+from qbf_gallery.report.figures import sweeps
 from qbf_gallery.report.model import Figure, Section, Table
 from qbf_gallery.report.sections.solving import Contest, family_cells
 from qbf_gallery.report.tabular import TICK, matrix, number, side_by_side
@@ -44,9 +45,15 @@ def sweep(contest: Contest, formulas: pd.DataFrame) -> list[Section]:
     shares, medians = sets.sweep(formulas, contest.runs)
     medians = medians[contest.solvers]
     draw = partial(plots.sweep, shares=shares, medians=medians, styles=contest.styles, limit=contest.limit)
+    note = ""
+    if "setting" in shares.index.names:
+        draw = partial(sweeps.settings, shares=shares, medians=medians, limit=contest.limit)
+        note = "Each setting of the generator has its own curve. A formula that is undecided counts as not satisfiable."
+        if len(contest.solvers) > sweeps.MOST_SOLVERS:
+            note += f" Only the times of the first {sweeps.MOST_SOLVERS} solvers are drawn."
     named = shares.rename(columns={name: f"{name}_share" for name in ("sat", "unsat", "undecided")}).reset_index()
     blocks: list[Table | Figure] = [
-        Figure("sweep", "Shares and median time against L/N", draw),
+        Figure("sweep", "Shares and median time against L/N", draw, note),
         Table("sweep-shares", "Shares by ratio", named, "Of all formulas at that ratio of clauses to variables."),
         matrix("sweep-times", "Median time by ratio", medians, "In seconds, with unsolved runs at the limit."),
     ]

@@ -22,7 +22,8 @@ def limits_text(limits: Sequence[Record]) -> str:
     def one(limit: Record) -> str:
         mib = limit.get("memory_mib")
         memory = f" and {mib / 1024:,g} GiB" if mib and mib % 512 == 0 else f" and {mib:,g} MiB" if mib else ""
-        return f"{limit['time']:,g} s{memory}"
+        cores = f" on {limit['cores']} cores" if "cores" in limit else ""
+        return f"{limit['time']:,g} s{memory}{cores}"
 
     return "; ".join(map(one, limits))
 
@@ -54,7 +55,8 @@ def edition_methods(summary: Record) -> Section:
             "limits": limits_text(track["limits"]),
             "repetitions": track.get("repetitions", 1),
             "measured_again": [
-                " ".join(filter(None, (rerun["solver"], rerun["date"]))) for rerun in track.get("reruns", [])
+                " ".join(filter(None, map(rerun.get, ("solver", "formula", "date"))))
+                for rerun in track.get("reruns", [])
             ],
         }
         for name, track in summary["tracks"].items()
@@ -85,7 +87,7 @@ def edition_methods(summary: Record) -> Section:
     return Section("methods", "Methods", [*blocks], RULES)
 
 
-def roster(names: Sequence[str], tools: Mapping[str, Record]) -> Section:
+def roster(names: Sequence[str], tools: Mapping[str, Record], withdrawn: Sequence[Record] = ()) -> Section:
     rows = [
         {
             "tool": name,
@@ -94,6 +96,9 @@ def roster(names: Sequence[str], tools: Mapping[str, Record]) -> Section:
         }
         for name in dict.fromkeys(names)
         if name in tools
+    ]
+    rows += [
+        {"tool": own["tool"], "author": own["author"], "entered": f"withdrawn: {own['reason']}"} for own in withdrawn
     ]
     return Section("roster", "Roster", [Table("roster", "Who took part", without_empty(pd.DataFrame(rows)))])
 

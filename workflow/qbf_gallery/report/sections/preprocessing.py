@@ -90,7 +90,8 @@ def preprocessor_sections(contest: Contest, calls: pd.DataFrame) -> list[Section
     removed = calls.loc[column(calls, "removed", False).astype(bool), "formula"].nunique()
     note = (
         "A formula on which any preprocessor times out, runs out of memory or crashes is removed for all: "
-        f"{removed:,} of {calls['formula'].nunique():,}. Sizes are means over the formulas simplified but not solved."
+        f"{removed:,} of {calls['formula'].nunique():,}. Sizes are means over the others, and one that is solved "
+        "has the size 0 afterwards."
     )
     blocks: list[Table | Figure] = [
         Table("preprocessors", "Preprocessors", preprocessors.preprocessor_table(calls), note, headline=True)
