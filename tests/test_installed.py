@@ -1,5 +1,6 @@
 """The package as users get it, and the tutorials as they are written."""
 
+import gzip
 import hashlib
 import re
 import shutil
@@ -13,6 +14,7 @@ import pytest
 from qbf_gallery.generators import registry
 from qbf_gallery.locations import ROOT
 from tests.lab import Lab
+from tests.sets.test_sources import tar_of, zip_of
 
 
 def install(source, folder):
@@ -114,27 +116,49 @@ def test_the_authors_tutorial(installed, lab, real_tool):
     assert re.search(r"slower.*EQ/EQ-005|EQ/EQ-005.*slower", follow("docs/tutorials/author.md", lab, installed)[-1])
 
 
+def submit(lab, real_tool):
+    """The archives that the organiser's tutorial starts from. The first build of beta is wrong."""
+
+    def packed(files):
+        return gzip.compress(tar_of(files, mode=0o755), compresslevel=1)
+
+    def formulas(family, sizes):
+        return {made.name: made.data for made in registry.generate(family, sizes, {}, 1, 1)}
+
+    def entry(solver, before=""):
+        script = f'#!/bin/sh\n{before}\nexec "$(dirname "$0")/bin/solver" "$1"\n'
+        return {"run.sh": script.encode(), "bin/solver": real_tool(solver).read_bytes()}
+
+    lab.write("submissions/EQ.zip", zip_of(formulas("EQ", [7, 8]) | {"LICENSE": b"CC0", "__MACOSX/._EQ": b"\0"}))
+    lab.write("submissions/parity.tar.gz", packed(formulas("TRUEPARITY", range(5, 11))))
+    source = {"alpha-1.0/main": real_tool("depqbf").read_bytes(), "alpha-1.0/build.sh": b"cp main solver\n"}
+    lab.write("entries/alpha.tar.gz", packed(source))
+    lab.write("entries/beta.tar.gz", packed(entry("depqbf", '[ $(wc -l < "$1") -gt 15 ] && exit 10')))
+    lab.write("entries/gamma.zip", zip_of(entry("depqbf")))
+    lab.write("beta-fixed.tar.gz", packed(entry("rareqs")))
+
+
 def test_the_organisers_and_the_reviewers_tutorials(installed, slurm, tmp_path, real_tool):
     organiser, reviewer = Lab(tmp_path / "organiser"), Lab(tmp_path / "reviewer")
-    generate(organiser, ["EQ", "TRUEPARITY"], [7, 8, 9, 10])
+    submit(organiser, real_tool)
     solve = f'exec {real_tool("depqbf")} "$1"'
-    for entry, body in (("alpha", solve), ("beta", f'[ $(wc -l < "$1") -gt 15 ] && exit 10; {solve}')):
-        organiser.script(f"entries/{entry}/run.sh", 'exec "$(dirname "$0")/bin/solver" "$1"')
-        organiser.script(f"entries/{entry}/bin/solver", body)
-    shutil.copy(real_tool("rareqs"), organiser.folder / "beta-fixed")
-    shutil.copy(real_tool("depqbf"), organiser.folder / "entries/alpha/bin/solver")
-    first, shrunk, fixed, rerun, rehearsed, _ = follow(
+    test_round, sent, fixed, _, appeal, rehearsed, exported = follow(
         "docs/tutorials/organiser.md", organiser, installed, slurm.inside(organiser.folder)
     )
-    assert re.search(r"beta .* disqualified", first)
-    assert "beta says sat" in shrunk
-    assert "disqualified" not in fixed + rerun
+    assert "No tool failed" in test_round
+    assert re.search(r"beta .* disqualified", test_round)
+    assert "2 runs of beta, and 1 failing" in sent
+    assert "beta says sat" in sent
+    assert "disqualified" not in fixed + appeal
+    assert "gamma is withdrawn" in appeal
+    assert "appeal: an overloaded node" in (organiser.folder / "results/gallery/report/index.html").read_text()
     assert '"podium"' in rehearsed and '"best_place"' in rehearsed
+    assert "5 formulas" in exported
 
     reviewer.script("solver", solve)
     shutil.move(organiser.folder / "gallery.tar.zst", reviewer.folder)
     shutil.rmtree(organiser.folder)
     verified, reproduced, extended, _ = follow("docs/tutorials/reviewer.md", reviewer, installed)
     assert "verifies" in verified
-    assert "of 18 runs, 0 gave another answer" in reproduced
-    assert re.search(r"\n +\d  mine +6 ", extended)
+    assert "of 15 runs, 0 gave another answer" in reproduced
+    assert re.search(r"\n +\d  mine +5 ", extended)
