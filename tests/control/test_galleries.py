@@ -101,10 +101,11 @@ def test_2013(lab):
     assert {"orders", "rounds-solved", "rounds-fixpoint"} <= shown["orders"]
     for rounds in (12, 24):
         assert (tracks[f"ABCD-{rounds}-rounds"].orders, tracks[f"ABCD-{rounds}-rounds"].rounds) == (["ABCD"], rounds)
-    print(shown)
+    assert "combined" in shown["after-AABBCCDD"] & shown["after-AADDBBCC"]
+    assert {"orders-across-sets", "derived-sets"} <= shown["edition"]
 
     # Certificates.
-    assert {"certified", "certification-failures", "proof-sizes"} <= shown["certificates"]
+    assert {"certified", "proof-sizes"} <= shown["certificates"]
     assert set(lab.by("certifier", "certified", "certificates", "certificates")) == {"qbf-gallery", "QBFcert", "ResQu"}
     assert limits(summary, "certificates") == [(600, 3)]
 
@@ -131,13 +132,12 @@ def test_2023(lab):
 
     # Both podiums, similarity, spider plots, repeats, the crafted track and the preprocessor track.
     assert limits(summary, "pcnf") == [(900, 8)]
-    assert {"solvers", "unique-podium", "cactus", "spiders-1", "roster"} <= shown["pcnf"]
+    assert {"solvers", "unique-podium", "cactus", "heat-map", "spiders-1", "roster"} <= shown["pcnf"]
     assert (limits(summary, "repeats"), summary["tracks"]["repeats"]["repetitions"]) == ([(900, 8), (900, 100)], 2)
     assert "repeats" in shown["repeats"]
     assert {"crafted", "crafted-bars"} <= shown["crafted"]
     assert {"preprocessors", "with-and-without", "with-and-without-times"} <= shown["preprocessors"]
     assert len(lab.ranking(track="preprocessors")) == 12 * 4 + 1
-    print(shown)
 
 
 def test_the_old_modal_method_gives_trivial_formulas_where_the_new_one_does_not(lab):

@@ -71,7 +71,7 @@ class Source:
 
     def _credited(self, formula: Formula) -> Formula:
         whole_set = self._definition
-        family = whole_set.families.get(formula.family, Credit())
+        family = whole_set.families.get(formula.family, Credit(licence=""))
         author = family.author or formula.author or whole_set.author
         return replace(formula, author=author, licence=family.licence or formula.licence or whole_set.licence)
 

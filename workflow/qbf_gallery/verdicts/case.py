@@ -89,7 +89,7 @@ class Case:
         known = [*self._given.labels.items(), *((formula, own.answer) for formula, own in self._given.truths.items())]
         for bound in self.bound_rulings:
             if not bound.lapsed:
-                known += [(formula, bound.ruling.answer) for formula in bound.formulas]
+                known += [(formula, bound.answer) for formula in bound.formulas]
         lineages = Lineages(self.evidence.edges)
         found = conflicts(self.claims, known, lineages)
         groups: dict[str, list[str]] = defaultdict(list)
@@ -242,7 +242,7 @@ class Case:
         truths, doubtful = dict(self._given.truths), set()
         for bound in self.bound_rulings:
             if bound.applies(self.certificates):
-                truths |= dict.fromkeys(bound.formulas, Truth(bound.ruling.answer, RULING))
+                truths |= dict.fromkeys(bound.formulas, Truth(bound.answer, RULING))
         for formula, certificate in self.certificates.items():
             converted = certificate.formula != formula
             if converted and truths.get(formula) == Truth(OPPOSITE[certificate.answer], GENERATOR):

@@ -26,7 +26,7 @@ def _rulings(case: Case) -> Iterator[Doubt]:
     for bound in case.bound_rulings:
         ruling, state = bound.ruling, bound.state(case.certificates)
         if state == State.OVERRULED:
-            text = f"A certificate overrules the ruling on {ruling.formula}: it is {OPPOSITE[ruling.answer]}."
+            text = f"A certificate overrules the ruling on {ruling.formula}: it is {OPPOSITE[bound.answer]}."
         elif state == State.LAPSED:
             text = (
                 f"The ruling on {ruling.formula} was made on another file of that name, and no longer applies. "

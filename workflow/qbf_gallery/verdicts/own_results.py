@@ -73,8 +73,8 @@ class _Package:
         self._note_other_failures()
         for log, name in self._logs.items():
             yield name, self._store.log(log).encode(errors="replace")
-        for formula, rows in self.failures.items():
-            yield from self._failure(formula, rows)
+        for formula, failed in self.failures.items():
+            yield from self._failure(formula, failed)
         withheld = "\nSome formulas may not be redistributed, and are left out.\n" if self._withheld() else ""
         yield (
             "README.txt",

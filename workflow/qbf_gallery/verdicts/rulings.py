@@ -32,6 +32,11 @@ class BoundRuling(NamedTuple):
     """The stored formulas that it names, before any preprocessing."""
     lapsed: bool
 
+    @property
+    def answer(self) -> str:
+        """Nothing, if the ruling makes the formula void."""
+        return self.ruling.answer or ""
+
     def state(self, certificates: Mapping[str, Certificate]) -> State:
         if not self.formulas:
             return State.WAITING
