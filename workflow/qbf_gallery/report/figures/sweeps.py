@@ -15,12 +15,14 @@ if TYPE_CHECKING:
 
 MOST_SOLVERS = 5
 _ACROSS = 3
-_WIDTH, _HEIGHT, _GAP_BESIDE, _GAP_BELOW = 1.75, 1.4, 0.55, 0.7
+_WIDTH, _HEIGHT, _GAP_BESIDE, _GAP_BELOW = 1.7, 1.4, 0.65, 0.7
 
 
 def settings(figure: Figure, *, shares: pd.DataFrame, medians: pd.DataFrame, limit: float) -> None:
     """A panel for each share and each solver, with a curve for each setting. Both tables go by setting and ratio."""
     kinds = [name for name in shares.columns if name not in ("formulas", "unsat", "undecided")]
+    if shares["undecided"].any():
+        kinds.append("undecided")
     times = medians.iloc[:, :MOST_SOLVERS].clip(lower=style.shortest(limit))
     panels = [("Satisfiable" if name == "sat" else heading(name), 100 * shares[name]) for name in kinds]
     panels += [(style.label(name, 24), times[name]) for name in times.columns]
