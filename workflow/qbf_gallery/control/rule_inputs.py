@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from snakemake.io import ancient
+
 from qbf_gallery.control import freshness
 from qbf_gallery.control.controller import Controller
 from qbf_gallery.errors import GalleryError, explained
@@ -83,12 +85,22 @@ class EditionInputs:
         """The first wave needs the part's sets and tools, and each later one the batches of the wave before."""
         part, wave = self._by_label[wildcards.label], int(wildcards.wave)
         if wave == 1:
-            found = _or_exit(self._controller.begin_once)
-            # No run begins before every trial is over, so that a tool that fails its own stops the edition at once.
-            untried = [tool for tool in found.tools if found.is_stale(tool) and found.is_stale(part.raw_table)]
-            return self._inputs(part.raw_table, dict.fromkeys([*found.needs[part], *untried]))
+            return self._part_inputs(part) | {"trials": self._other_trials(part)}
         before = part.plan(self._controller.results, wave - 1)
         return {"plan": str(before), "batches": list(map(str, receipts_of(before))) if before.exists() else []}
+
+    def _other_trials(self, part: Part) -> list[str]:
+        """No run begins before every trial is over, so that a tool that fails its own stops the edition at once.
+
+        The tools of other parts are `ancient` inputs: they are waited for, but never make this part out of date.
+        """
+        if part == DISPUTES:  # It comes after all other parts anyway.
+            return []
+        found = _or_exit(self._controller.begin_once)
+        manifests = [self.target(tool) for tool in found.tools if tool not in found.needs[part]]
+        if not found.is_stale(part.raw_table):  # A missing input would count as a change, though it is ancient.
+            manifests = [path for path in manifests if Path(path).exists()]
+        return [ancient(path) for path in manifests]
 
     def for_raw_table(self, wildcards: Any) -> Inputs:
         part = self._by_folder[wildcards.folder]
