@@ -52,6 +52,7 @@ def test_a_race_is_reopened_by_a_disqualification_and_verified(lab):
 
     lab.command("archive", "edition.yaml", "-o", "race.tar.zst")
     lab.command("verify", "race.tar.zst")
+    assert "The ranking holds. Solved counts are estimates." in lab.command("reproduce", "race.tar.zst")
 
 
 def test_a_newcomer_within_a_budget_that_grows(lab):

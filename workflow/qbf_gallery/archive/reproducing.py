@@ -7,6 +7,7 @@ import pandas as pd
 
 from qbf_gallery import tables
 from qbf_gallery.analysis import reproduction
+from qbf_gallery.archive.budgeting import lacking_runs, with_published_places
 from qbf_gallery.archive.opening import Opened
 from qbf_gallery.archive.reviving import Revival, need_formulas
 from qbf_gallery.edition.references import nearest
@@ -64,14 +65,20 @@ def reproduce(
     for track in tracks:
         old, new = runs_of(archive.results, track), runs_of(revival.results, track)
         pairs, table = reproduction.paired(old, new), reproduction.compared(old, new, tools)
+        is_partial = any(lacking_runs(results, [track]) for results in (archive.results, revival.results))
+        if is_partial:
+            table = with_published_places(table, archive.results, revival.results, track, comparable=not sample)
         tables.write_csv(table, revival.results / "comparison" / f"{track}.csv")
         conflicts = reproduction.differing_answers(pairs)
         differing += len(conflicts)
         holds = table["rank_old"].equals(table["rank_new"])
         changed = (pairs["status_old"] != pairs["status_new"]).sum()
+        outcome = f"The ranking {'holds' if holds else 'CHANGED'}."
+        if is_partial:
+            outcome = "The rankings are not compared." if sample else f"{outcome} Solved counts are estimates."
         yield (
             f"\nTrack {track}: of {len(pairs):,} runs, {len(conflicts):,} gave another answer and {changed:,} another "
-            f"status. The ranking {'holds' if holds else 'CHANGED'}."
+            f"status. {outcome}"
         )
         rows = [
             [row[0], *("" if pd.isna(cell) else f"{cell:.4g}" for cell in row[1:])]
