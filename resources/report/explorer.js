@@ -19,7 +19,9 @@ function cell(content, numeric, tag = "td") {
 
 // A name that may go on in the next line after a separator, so that it need not break inside a word.
 function breakable(name) {
-  return name.split(/(?<=[/_])(?=[^/_])|(?<=\w)(?=\.[A-Za-z])/).flatMap((word) => [element("wbr"), word]).slice(1);
+  const afterSeparatorOrBeforeExtension = /(?<=[/_])(?=[^/_])|(?<=\w)(?=\.[A-Za-z])/;
+  const [first, ...others] = name.split(afterSeparatorOrBeforeExtension);
+  return [first, ...others.flatMap((word) => [element("wbr"), word])];
 }
 
 function formulaCell(name, onclick) {
@@ -123,6 +125,7 @@ async function showDetails(columns, row, logsPerFile) {
 function rowNames(columns, data, everyRow) {
   const { texts, codes } = columns.get("formula");
   const details = data.identity.map((name) => columns.get(name));
+  // The rows of one formula, by name. Rows that nothing tells apart are numbered.
   function namesOn(code) {
     const names = new Map();
     for (const row of everyRow.filter((other) => codes[other] === code)) {
@@ -133,10 +136,18 @@ function rowNames(columns, data, everyRow) {
     }
     return names;
   }
-  return {
-    of: (row) => [...namesOn(codes[row])].find(([, own]) => own === row)[0],
-    find: (name) => texts.map((text, code) => (name.startsWith(text) ? namesOn(code).get(name) : undefined)).find((row) => row !== undefined),
-  };
+  function of(row) {
+    for (const [name, own] of namesOn(codes[row])) {
+      if (own === row) return name;
+    }
+  }
+  function find(name) {
+    for (const [code, formula] of texts.entries()) {
+      const row = name.startsWith(formula) ? namesOn(code).get(name) : undefined;
+      if (row !== undefined) return row;
+    }
+  }
+  return { of, find };
 }
 
 // The address's tests of rows, each with the name of its column.

@@ -90,3 +90,11 @@ def test_a_wide_table_has_units_other_measures_and_totals(tmp_path):
     imported = read(tmp_path, text, 100)
     assert solved(imported) == {"x (ms)": 2, "y": 1}
     assert imported.runs["wall_s"].tolist() == [1.5, 0.03, 2, 100]
+
+
+def test_a_limit_in_milliseconds_is_not_read_as_seconds(tmp_path):
+    text = "formula,solver,result,time_ms,cutoff\na,x,sat,1500,100000\na,y,timeout,100020,100000\n"
+    with pytest.raises(InputError, match=r"line 3: .* --column cutoff=time_limit_ms"):
+        read(tmp_path, text)
+    assert set(read(tmp_path, text, columns={"cutoff": "time_limit_ms"}).runs["time_limit"]) == {100}
+    assert set(read(tmp_path, text.replace(",100000", ",100")).runs["time_limit"]) == {100}

@@ -5,6 +5,7 @@ import shlex
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -40,6 +41,7 @@ COLUMNS = {
     "wall_ms": _with_units(_WALL, ["ms"]),
     "cpu_s": ["cpu_s", *_with_units(["cpu_time", "cpu"], _SECONDS)],
     "time_limit": _with_units(["time_limit", "cutoff"], _SECONDS),
+    "time_limit_ms": _with_units(["time_limit", "cutoff"], ["ms"]),
     "memory_mib": ["memory_mib"],
     "memory_limit_mib": ["memory_limit_mib"],
     "exit_code": ["exit_code", "return_code", "exit_status"],
@@ -117,9 +119,18 @@ def read_spreadsheet(path: Path, content: str, meanings: Meanings, ours: bool = 
         if name in text:
             runs[name] = table.numbers(name)
     runs["wall_s"] = seconds(table, clock) / (1000 if clock == "wall_ms" else 1)
+    if "time_limit_ms" in text:
+        runs["time_limit"] = seconds(table, "time_limit_ms") / 1000
+    elif clock == "wall_ms" and "time_limit" in text:
+        heading = table.headings["time_limit"]
+        refuse(
+            table,
+            (runs["wall_s"] * 1000 / runs["time_limit"]).between(0.98, 1.1) & (runs["wall_s"] == runs["wall_s"].max()),
+            f"{heading} seems to be in milliseconds; say so with --column {shlex.quote(f'{heading}=time_limit_ms')}",
+        )
     if clock == "cpu_s":
         notes.append("The data has no wall-clock times, so CPU times stand in for them.")
-    runs["status"], runs["answer"], runs["verdict"] = _outcomes(table, clock)
+    runs = runs.join(_outcomes(table, clock))
     if not ours:
         checks.apply_flags(table, runs)
     refuse(table, (runs["status"] == Status.SOLVED) & runs["wall_s"].isna(), "a solved run has no time")
@@ -198,7 +209,7 @@ def _refuse_misspelt(table: tables.Table, runs: pd.DataFrame) -> None:
 
 def seconds(table: tables.Table, name: str) -> pd.Series:
     """A column of times, where a cell may also be "12.5 s", ">900" or a word such as "timeout"."""
-    unit = "ms" if name == "wall_ms" else "s|secs?|seconds"
+    unit = "ms" if name.endswith("_ms") else "s|secs?|seconds"
     decoration = re.compile(rf"^>=?\s*|(?<=\d)\s*({unit})$")
     cells = []
     for row, cell in enumerate(table.columns[name]):
@@ -206,7 +217,7 @@ def seconds(table: tables.Table, name: str) -> pd.Series:
             cells.append(decoration.sub("", cell))
         elif parse_status(cell) or parse_checked(cell)[0]:
             cells.append("")
-        elif name == "time_limit":
+        elif name.startswith("time_limit"):
             raise table.error(row, f"{table.headings[name]} {cell!r} is not a number")
         else:
             raise unknown_word(table, row, name)
@@ -218,51 +229,76 @@ def seconds(table: tables.Table, name: str) -> pd.Series:
     return times
 
 
-def _outcomes(table: tables.Table, clock: str) -> tuple[list[str], list[str], list[str]]:
-    """Each run's status, answer and verdict. People put any in any column, and "timeout" in place of a time."""
+class _Words(NamedTuple):
+    """What a row says about its outcome. People put any such word in any column, and "timeout" in place of a time."""
+
+    status: str
+    answer: str
+    time: str  # empty if it is a plain number
+    verdict: str
+
+
+class _Outcome(NamedTuple):
+    status: str  # empty if the row only says that there was no answer
+    answer: str
+    verdict: str
+
+
+def _outcomes(table: tables.Table, clock: str) -> pd.DataFrame:
+    """Each run's status, answer and verdict."""
     blank = [""] * len(table.lines)
-    columns = [table.columns.get(name, blank) for name in ("status", "answer")]
-    meanings = [parse_answers(column) for column in columns]
-    for word in ("0", "1", "yes", "no"):  # as a status, these may as well mean "solved" or "failed"
-        meanings[0] = {cell: answer for cell, answer in meanings[0].items() if cell.lower() != word or not answer}
-    times = ("" if cell[:1].isdigit() else cell for cell in table.columns[clock])
-    outcomes: dict[tuple[str, ...], tuple[str, str, str]] = {}
-    rows = []
-    for row, words in enumerate(zip(*columns, times, table.columns.get("verdict", blank), strict=True)):
-        if words not in outcomes:
-            outcomes[words] = _outcome(table, row, words, meanings)
-        rows.append(outcomes[words])
-    return [row[0] for row in rows], [row[1] for row in rows], [row[2] for row in rows]
+    statuses, answers, verdicts = (table.columns.get(name, blank) for name in ("status", "answer", "verdict"))
+    times = ["" if cell[:1].isdigit() else cell for cell in table.columns[clock]]
+    answer_words = {"status": parse_answers(statuses), "answer": parse_answers(answers)}
+    for word, answer in list(answer_words["status"].items()):
+        if answer and word.lower() in ("0", "1", "yes", "no"):  # As a status, these may as well mean solved or failed.
+            del answer_words["status"][word]
+
+    known: dict[tuple[str, ...], _Outcome] = {}  # A large table has few different outcomes.
+    outcomes = []
+    for row, words in enumerate(zip(statuses, answers, times, verdicts, strict=True)):
+        if words not in known:
+            known[words] = _outcome(table, row, _Words(*words), answer_words)
+        outcomes.append(known[words])
+    return pd.DataFrame(outcomes, columns=list(_Outcome._fields), dtype=str)
 
 
-def _outcome(
-    table: tables.Table, row: int, words: tuple[str, ...], meanings: list[dict[str, str]]
-) -> tuple[str, str, str]:
-    """`words` are the row's status, answer, time (unless it is a number) and verdict."""
-    verdict = words[3].lower()
+def _answer(table: tables.Table, row: int, words: _Words, answer_words: Mapping[str, Mapping[str, str]]) -> str:
+    """The answer that either column gives, if any. `answer_words` says what the words of each column mean."""
+    answers = set()
+    for name, word in (("status", words.status), ("answer", words.answer)):
+        verdict, checked_answer = parse_checked(word)
+        if word not in answer_words[name] and not parse_status(word) and not verdict:
+            raise unknown_word(table, row, name)
+        if answer := answer_words[name].get(word, checked_answer):
+            answers.add(answer)
+    if len(answers) > 1:
+        raise table.error(row, f"{words.status!r} and {words.answer!r} contradict each other")
+    return answers.pop() if answers else ""
+
+
+def _outcome(table: tables.Table, row: int, words: _Words, answer_words: Mapping[str, Mapping[str, str]]) -> _Outcome:
+    verdict = words.verdict.lower()
     if verdict not in _VERDICTS:
         raise table.error(row, "a verdict is confirmed, unchecked, disputed, wrong or empty")
-    said, checks = set(), {parse_checked(word)[0] for word in words[:3]}
-    for name, word, meaning in zip(("status", "answer"), words, meanings, strict=False):
-        checked, answer = parse_checked(word)
-        if word not in meaning and not parse_status(word) and not checked:
-            raise unknown_word(table, row, name)
-        said.add(meaning.get(word, answer))
-    if {"sat", "unsat"} <= said:
-        raise table.error(row, f"{words[0]!r} and {words[1]!r} contradict each other")
-    answer = max(said)
-    if Verdict.WRONG in checks:
+    answer = _answer(table, row, words, answer_words)
+    stated_verdicts = {parse_checked(word)[0] for word in (words.status, words.answer, words.time)}
+    if Verdict.WRONG in stated_verdicts:
         verdict = Verdict.WRONG
-    status, result, time = map(parse_status, words[:3])
-    if words[2].startswith(">"):
-        time = Status.TIMEOUT
-    failure = next((word for word in (status, result, time) if word not in ("", Status.SOLVED, Status.UNKNOWN)), "")
-    if failure or status == Status.UNKNOWN:
-        return failure or status, answer if verdict == Verdict.WRONG else "", verdict
-    if answer or result == Status.SOLVED or Verdict.WRONG in checks:
-        return Status.SOLVED, answer, verdict or (Verdict.CONFIRMED if Verdict.CONFIRMED in checks else "")
+
+    status, status_in_answer = parse_status(words.status), parse_status(words.answer)
+    status_in_time = Status.TIMEOUT if words.time.startswith(">") else parse_status(words.time)
+    failures = [
+        said for said in (status, status_in_answer, status_in_time) if said not in ("", Status.SOLVED, Status.UNKNOWN)
+    ]
+    if failures or status == Status.UNKNOWN:
+        return _Outcome(failures[0] if failures else status, answer if verdict == Verdict.WRONG else "", verdict)
+    if answer or status_in_answer == Status.SOLVED or Verdict.WRONG in stated_verdicts:
+        if not verdict and Verdict.CONFIRMED in stated_verdicts:
+            verdict = Verdict.CONFIRMED
+        return _Outcome(Status.SOLVED, answer, verdict)
     # "ok" or "complete" beside an empty answer says that the process ended, not that it solved anything.
-    says_solved = words[0].lower() == Status.SOLVED and not result
+    says_solved = words.status.lower() == Status.SOLVED and not status_in_answer
     if status == Status.SOLVED and ("answer" not in table.columns or says_solved):
-        return Status.SOLVED, "", verdict
-    return "", "", verdict
+        return _Outcome(Status.SOLVED, "", verdict)
+    return _Outcome("", "", verdict)
