@@ -1,6 +1,7 @@
 """The Slurm executor against scripts that stand in for a misbehaving sbatch, squeue and scancel."""
 
 import os
+import re
 import signal
 import subprocess
 
@@ -9,7 +10,7 @@ import pytest
 from qbf_gallery.cluster.job_record import JobRecord, JobState
 from qbf_gallery.cluster.slurm import Listed
 from qbf_gallery.cluster.submitting import Refused, job_id
-from tests.lab import wait_until
+from tests.lab import HONEST, wait_until
 
 # In sbatch, $n is the number of this call, and `start` runs the job in the background.
 SBATCH = """\
@@ -125,3 +126,21 @@ def test_a_limit_for_each_job_is_final_and_a_limit_for_each_user_is_not():
     stuck = ["JobHeldAdmin", "PartitionDown", "AssocGrpCPUMinutesLimit", "AssocGrpBillingMinutes"]
     moving = ["Priority", "QOSMaxJobsPerUserLimit"]
     assert [reason for reason in stuck + moving if Listed("PENDING", reason).stuck] == stuck
+
+
+def test_jobs_ask_for_their_scratch_space_once_a_node_is_found_to_keep_it_in_memory(lab):
+    lab.formulas(1, 0)
+    lab.contest({"s": lab.script("s", HONEST)}).edition(scratch="2G")
+    lab.script("bin/sbatch", f'{SBATCH}echo "$@" >> asked; export TMPDIR=/dev/shm; start; echo $n')
+    lab.script("bin/squeue", "printf '1|RUNNING|None\\n2|RUNNING|None\\n'")
+    lab.script("bin/scancel", "true")
+    variables = lab.environment(PATH=f"{lab.folder}/bin:{os.environ['PATH']}")
+    words = ["run", "--", "--profile", "slurm", "--until", "solve_formulas"]
+    assert "A node keeps /dev/shm in memory" in lab.command(*words, env=variables)
+    first, second = map(int, re.findall(r"--mem=(\d+)", (lab.folder / "asked").read_text()))
+    assert first < 1024 + 2048 < second
+    assert [row["status"] for row in lab.table("raw")] == ["solved"]
+    assert len(lab.records()) == 1
+
+    lab.edition(name="Gallery, 2027")
+    assert "an edition's name cannot hold ," in lab.command(*words, env=variables, status=2)

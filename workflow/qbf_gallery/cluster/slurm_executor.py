@@ -60,7 +60,7 @@ class Executor(RemoteExecutor):
         self.write_jobscript(job, script)
         self.report_job_submission(SubmittedJobInfo(job, aux={"own": _Job(script, JobRecord.create(script))}))
 
-    async def check_active_jobs(self, active_jobs: list[SubmittedJobInfo]) -> AsyncGenerator[SubmittedJobInfo, None]:  # type: ignore[override]
+    async def check_active_jobs(self, active_jobs: list[SubmittedJobInfo]) -> AsyncGenerator[SubmittedJobInfo, None]:
         submitted = [info for info in active_jobs if _own(info).submitted]
         waiting = [info for info in active_jobs if not _own(info).submitted]
         if submitted or not waiting:

@@ -12,6 +12,7 @@ from qbf_gallery.cluster import other_nodes
 from qbf_gallery.errors import GalleryError, explained
 from qbf_gallery.execute.state import State
 from qbf_gallery.files import fingerprint, read_json, write_json
+from qbf_gallery.plan import scratch
 from qbf_gallery.plan.session import Session
 from qbf_gallery.store.hardware import OtherHardware
 
@@ -78,7 +79,7 @@ def plan_wave(session: Session, label: str, wave: str) -> None:
 
 
 def run_batch(session: Session, receipt: str) -> None:
-    from qbf_gallery.execute import reservation, worker
+    from qbf_gallery.execute import machine, reservation, worker
 
     def is_wanted() -> bool:
         newest = Session.newest(session.results)
@@ -87,6 +88,11 @@ def run_batch(session: Session, receipt: str) -> None:
     batch = Path(receipt).with_suffix(".json")
     planned = read_json(batch.with_name("plan.json"))["batches"].get(batch.stem)
     on_cluster = session.settings["site"]["cluster"]
+    folder = machine.scratch_parent()
+    if on_cluster and planned and is_wanted() and not planned["with_scratch"] and machine.is_in_memory(folder):
+        scratch.note_in_memory(session.results, folder)
+        write_json(Path(receipt), {"scratch_in_memory": folder})
+        return
     # On a cluster, the scheduler has already given the job its memory.
     with reservation.own_memory(planned["memory"] if planned and not on_cluster else 0):
         try:

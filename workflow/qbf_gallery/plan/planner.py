@@ -12,6 +12,7 @@ from qbf_gallery.errors import GalleryError
 from qbf_gallery.execute.state import State
 from qbf_gallery.execute.tasks import Batch, Task
 from qbf_gallery.files import fingerprint, read_json, write_json
+from qbf_gallery.plan import scratch
 from qbf_gallery.plan.packing import Expectation, PlannedBatch, Site, pack
 from qbf_gallery.plan.parts import DISPUTES, Part
 from qbf_gallery.plan.session import Session, receipt
@@ -19,6 +20,7 @@ from qbf_gallery.plan.waves import receipts_of
 from qbf_gallery.replay import Replay
 from qbf_gallery.statuses import Status
 from qbf_gallery.store.journal import Journal
+from qbf_gallery.terminal import printable
 from qbf_gallery.tools import environments
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.settling import settle
@@ -32,6 +34,7 @@ class Planner:
         self._session, self._resolved, self._case = session, resolved, case
         self._site = Site(**session.settings["site"])
         self._claims: dict[Path, list[str]] = {}
+        self._told_of_scratch = False
 
     def plan(self, part: Part, wave: int) -> None:
         """Write the wave's batches and its plan. A plan with nothing to wait for says that all runs are there."""
@@ -122,12 +125,25 @@ class Planner:
             raise GalleryError(f"{MOST_IDLE_WAVES} times in a row, no batch has found a suitable node: {refusals[0]}")
         return before["idle"] + 1
 
+    def _scratch_in_memory(self) -> bool:
+        """Whether jobs must ask for their scratch space as memory. The user is told so once."""
+        folder = scratch.folder_in_memory(self._session.results)
+        if folder and not self._told_of_scratch:
+            self._told_of_scratch = True
+            print(
+                f"A node keeps {printable(folder)} in memory, so jobs now ask for the edition's `scratch` on top of "
+                "the memory limit. To avoid that, set TMPDIR to a disk, or lower `scratch`.",
+                file=sys.stderr,
+            )
+        return bool(folder)
+
     def _write(self, part: Part, wave: int, replay: Replay, tasks: list[Task], holders: set[Path]) -> None:
         session, site, edition = self._session, self._site, replay.edition
         path = part.plan(session.results, wave)
         earlier = [batch for batch in session.batches() if batch.is_relative_to(part.waves(session.results))]
         deaths = [death for batch in earlier for death in State.read(batch).deaths]
-        progress = fingerprint(replay.store.signature(), len(deaths), len(tasks), tasks and tasks[0].claims())
+        tmpfs = self._scratch_in_memory()
+        progress = fingerprint(replay.store.signature(), len(deaths), len(tasks), tasks and tasks[0].claims(), tmpfs)
         idle = self._idle_waves(part, wave, progress) if tasks else 0
 
         # A task during which a job has died gets a job of its own, so that it is clear whether it is the cause.
@@ -156,7 +172,8 @@ class Planner:
             batch.write(file)
             self._claims[file] = [key for task in batch.tasks for key in task.claims()]
             batches[file.stem] = {
-                "memory": planned.memory,
+                "memory": planned.memory + (scratch.most_mib(batch) if tmpfs else 0),
+                "with_scratch": tmpfs,
                 "minutes": minutes,
                 "cores": planned.cores,
                 "tasks": len(batch.tasks),

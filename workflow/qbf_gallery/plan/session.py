@@ -13,6 +13,7 @@ from typing import Any
 from qbf_gallery import leases
 from qbf_gallery.cluster import other_nodes
 from qbf_gallery.files import read_json, write_json
+from qbf_gallery.plan import scratch
 from qbf_gallery.store.store import Store
 
 
@@ -35,6 +36,7 @@ class Session:
         session.store.create()
         for folder in (session.work / "failures", other_nodes.folder(results)):
             shutil.rmtree(folder, ignore_errors=True)
+        scratch.forget(results)
         write_json(session.work / "edition.json", edition)
         write_json(session.work / "start.json", session.settings)
         return session
