@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -21,7 +20,7 @@ def install(source, folder):
     """A new environment with the package alone; its dependencies are borrowed from ours."""
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
     (packages,) = folder.glob("lib/python*/site-packages")
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "dependencies.pth").write_text(str(Path(pytest.__file__).parents[1]))
     pip = ["-m", "pip", "install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
     subprocess.run([folder / "bin" / "python", *pip, source], check=True, cwd=folder)
     return folder
@@ -111,9 +110,15 @@ def test_from_a_git_address_to_a_ranking_by_the_readme(tmp_path, real_tool):
 def test_the_authors_tutorial(installed, lab, real_tool):
     generate(lab, ["EQ", "TRUEPARITY"], [2, 3, 4, 5])
     solve = f'exec {real_tool("depqbf")} "$1"'
-    lab.script("old/solver", solve)
-    lab.script("new/solver", f'grep -q "^p cnf 15 " "$1" && sleep 1; {solve}')
-    assert re.search(r"slower.*EQ/EQ-005|EQ/EQ-005.*slower", follow("docs/tutorials/author.md", lab, installed)[-1])
+    lab.script("solver", solve.replace("$1", "$3"))
+    lab.script("next/solver", f'grep -q "^p cnf 15 " "$3" && sleep 1; {solve.replace("$1", "$3")}')
+    first, compared, swept, drawn = follow("docs/tutorials/author.md", lab, installed)
+    assert "mine passed" in first
+    assert re.search(r"slower.*EQ/EQ-005|EQ/EQ-005.*slower", compared)
+    assert "mine@previous" in compared
+    assert "tuned decay=0.95" in swept
+    assert "Report:" in drawn
+    assert (lab.folder / "figures/paper/cactus.pdf").read_bytes().startswith(b"%PDF")
 
 
 def submit(lab, real_tool):

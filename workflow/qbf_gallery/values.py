@@ -8,7 +8,7 @@ import pydantic
 from pydantic import BeforeValidator, Field
 
 from qbf_gallery import units
-from qbf_gallery.tools.model import Model, lower
+from qbf_gallery.models import Model, lower
 
 
 def checked_name(text: str) -> str:

@@ -8,6 +8,7 @@ from qbf_gallery.execute.executor import Result
 from qbf_gallery.execute.outcomes import USUAL_LINES
 from qbf_gallery.execute.single import SingleRuns
 from qbf_gallery.statuses import Status
+from qbf_gallery.store.formulas import Formula
 from qbf_gallery.tools.programs import Program
 
 _RIGHT = "right"
@@ -51,7 +52,18 @@ SAMPLES = [
 
 def samples_for(program: Program) -> list[Sample]:
     """Those of the formats that it claims. A tool that takes SMT-LIB gets all, encoded."""
-    return [sample for sample in SAMPLES if sample.format in program.formats or "smt2" in program.formats]
+    samples = [sample for sample in SAMPLES if sample.format in program.formats or "smt2" in program.formats]
+    return [sample for sample in samples if accepts(program, sample.data, sample.format)]
+
+
+def accepts(program: Program, data: bytes, format: str) -> bool:
+    """Whether a formula that belongs to no set lies in the program's fragment."""
+    if not program.fragment:
+        return True
+    from qbf_gallery.formulas.reading import parse
+
+    formula = Formula("", format=format).updated(parse(data, f"formula.{format}").statistics())
+    return not program.fragment.on_shape_alone().objection(formula)
 
 
 def try_out(

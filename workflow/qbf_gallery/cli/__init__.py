@@ -16,6 +16,7 @@ COMMANDS = {
     "rerun": "measure a track again, or derive a frozen set again",
     "status": "show progress, time left and the standings so far",
     "log": "print a run's command and output",
+    "replay": "make one run again by hand, such as under a debugger",
     "tools": "list the tools, or try one",
     "fuzz": "try a solver or preprocessor on random formulas",
     "shrink": "shrink a formula on which a tool fails, or on which solvers disagree",
@@ -54,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             module = importlib.import_module(f"{__name__}.{name}")
             module.configure(command)
     passed_on: list[str] = []
-    if "--" in words and words[0] in ("run", "rerun", "reproduce", "extend"):
+    if "--" in words and words[0] in ("run", "rerun", "replay", "reproduce", "extend"):
         words, passed_on = words[: words.index("--")], words[words.index("--") + 1 :]
     args, unknown = parser.parse_known_args(words, argparse.Namespace(snakemake=passed_on))
     if unknown:

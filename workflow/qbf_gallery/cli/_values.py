@@ -1,7 +1,7 @@
 """Types of arguments whose mistakes argparse reports in our words."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TypeVar
 
 from qbf_gallery import units
@@ -21,3 +21,16 @@ def explained(read: Callable[[str], Value]) -> Callable[[str], Value]:
 
 seconds = explained(units.seconds)
 mebibytes = explained(units.mebibytes)
+
+
+def some_of(known: Collection[str]) -> Callable[[str], list[str]]:
+    """An argument type for words with commas between them."""
+
+    def words(text: str) -> list[str]:
+        chosen = [word.strip().lower() for word in text.split(",")]
+        for word in chosen:
+            if word not in known:
+                raise argparse.ArgumentTypeError(f"{word!r} is none of {', '.join(known)}")
+        return chosen
+
+    return words

@@ -1,8 +1,6 @@
 """`qbf-gallery log LOG`"""
 
 import argparse
-import glob
-from pathlib import Path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -10,12 +8,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from qbf_gallery.errors import InputError
-    from qbf_gallery.store.store import Store
+    from qbf_gallery.store.finding import store_of
     from qbf_gallery.terminal import printable
 
-    journal = glob.escape(args.log.partition(":")[0])
-    for path in Path("results").glob(f"*/store/runs/{journal}.log"):
-        print(printable(Store(path.parents[1]).log(args.log)), end="")
-        return 0
-    raise InputError(f"no edition under results/ has the log '{args.log}'; take one from the `log` column of runs.csv")
+    print(printable(store_of(args.log).log(args.log)), end="")
+    return 0

@@ -2,8 +2,13 @@
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from qbf_gallery.cli import _values
 from qbf_gallery.errors import GalleryError, InputError
+
+if TYPE_CHECKING:
+    from qbf_gallery.importers.reading import Imported
 
 REGRESSIONS = ("lost", "slower", "wrong")
 
@@ -42,7 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--by", metavar="COLUMN", help="compare by cpu_s or another numeric column (default: wall_s)")
     parser.add_argument(
         "--fail-on",
-        type=_regressions,
+        type=_values.some_of(REGRESSIONS),
         default=[],
         metavar="KINDS",
         help=f"exit with 1 if NEW has any of these against OLD: {','.join(REGRESSIONS)}",
@@ -61,14 +66,6 @@ def _meaning(text: str) -> tuple[str, str]:
     return found.strip(), meaning.strip().lower()
 
 
-def _regressions(text: str) -> list[str]:
-    kinds = [kind.strip() for kind in text.split(",")]
-    for kind in kinds:
-        if kind not in REGRESSIONS:
-            raise argparse.ArgumentTypeError(f"{kind!r} is none of {', '.join(REGRESSIONS)}")
-    return kinds
-
-
 def run(args: argparse.Namespace) -> int:
     from qbf_gallery.analysis.verdicts import judge_table
     from qbf_gallery.importers.aslib import write_aslib
@@ -84,6 +81,7 @@ def run(args: argparse.Namespace) -> int:
     imported = read_runs(
         args.runs, args.time_limit, answers=args.answers, columns=dict(args.column), words=dict(args.word)
     )
+    _add_earlier_builds(imported, args)
     runs = judge_table(imported.runs, imported.tools)
     pairs = [(old, new) for old, new in args.compare]
     report = write_runs_report(
@@ -105,6 +103,18 @@ def run(args: argparse.Namespace) -> int:
     if failures := [line for old, new in pairs for line in regressions(runs, old, new, by, args.fail_on)]:
         raise GalleryError("; ".join(failures))
     return 0
+
+
+def _add_earlier_builds(imported: "Imported", args: argparse.Namespace) -> None:
+    from qbf_gallery.importers.reading import is_track
+
+    present = set(imported.runs["solver"])
+    builds = [name for pair in args.compare for name in pair if "@" in name and name not in present]
+    folder = args.runs if args.runs.is_dir() else args.runs.parent
+    if builds and is_track(folder):
+        from qbf_gallery.control.earlier_builds import add_earlier_builds
+
+        add_earlier_builds(imported, folder, list(dict.fromkeys(builds)))
 
 
 def _check_folders(args: argparse.Namespace) -> None:

@@ -42,10 +42,13 @@ class Prepared(NamedTuple):
 
     call: Call
     conversion: Record | None = None
+    objection: str = ""
+    """Why the formula lies outside the fragment that the solver accepts, if it does."""
 
     @property
     def failed(self) -> bool:
-        return self.conversion is not None and not self.conversion.made
+        """Whether the call cannot be made."""
+        return bool(self.objection) or (self.conversion is not None and not self.conversion.made)
 
 
 class ChainResult(NamedTuple):
@@ -108,6 +111,8 @@ class RunRequests:
         call = Call(
             program, formula.input, formula.format, trial.time, trial.memory, trial.repetition, generation, self._cores
         )
+        if program.fragment and (objection := program.fragment.objection(formula)):
+            return Prepared(call, objection=objection)
         if formula.format in program.formats:
             return Prepared(call)
         conversion = self._convert(program, formula)
@@ -131,14 +136,16 @@ class RunRequests:
         if prepared is None:
             self.tally.add(1, longest(Call(self.program(solver), "", "", trial.time, trial.memory)))
             return None
-        call, conversion = prepared
+        call, conversion, objection = prepared
+        if objection:
+            return Run(formula, solver, call, Record.of(call, Status.SKIPPED, cause=f"not accepted: {objection}"))
         if conversion and prepared.failed:
             return Run(formula, solver, call, conversion, 0.0)
         record = self.demand.run(call, self.tally)
         if record is None:
             return None
         if conversion:
-            return Run(formula, solver, call, _charged(record, conversion.wall_s, trial.time), conversion.wall_s)
+            return Run(formula, solver, call, charged(record, conversion.wall_s, trial.time), conversion.wall_s)
         return Run(formula, solver, call, record)
 
     def earlier(self, run: Run) -> list[Run]:
@@ -195,7 +202,7 @@ class RunRequests:
         return ChainResult(chain, progress, conversion)
 
 
-def _charged(record: Record, seconds: float, limit: float) -> Record:
+def charged(record: Record, seconds: float, limit: float) -> Record:
     """An entry pays for the conversion of its formula, and that may turn a solved run into a timeout."""
     if record.status == Status.TIMEOUT:
         return record

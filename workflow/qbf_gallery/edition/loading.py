@@ -14,6 +14,7 @@ import yaml
 
 from qbf_gallery import tables
 from qbf_gallery.edition import references
+from qbf_gallery.edition.grids import check_parameters_are_used, with_grids_spelt_out
 from qbf_gallery.edition.model import Edition
 from qbf_gallery.edition.references import nearest
 from qbf_gallery.edition.withdrawals import without_withdrawn
@@ -49,7 +50,9 @@ def load_merged(paths: Sequence[Path], overrides: Mapping[str, Any], source: str
         documents.append(_Document(source, text, has_lines=False))
     values = functools.reduce(_merged, (document.values for document in documents))
     try:
-        return validated(values, paths[-1].stem if paths else "edition")
+        edition = validated(values, paths[-1].stem if paths else "edition")
+        check_parameters_are_used(edition)
+        return edition
     except Mistake as mistake:
         # The mistake lies in the last document that has most of the keys which lead to it.
         place = mistake.place
@@ -70,6 +73,9 @@ def validated(values: Any, default_name: str) -> Edition:
     except pydantic.ValidationError as error:
         # A misspelt key also shows as a missing one.
         raise _explained(min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")) from None
+    references.check_tools(edition)
+    if edition.grid_entries:
+        edition = Edition.model_validate({"name": default_name, **with_grids_spelt_out(values, edition)})
     edition = without_withdrawn(edition)
     references.check(edition)
     return edition
@@ -88,9 +94,12 @@ def load_as(path: Path, model: type[_Model]) -> _Model:
 
 def single_tool(values: dict[str, Any], source: str) -> Tool:
     try:
-        return Tool.model_validate(values)
+        tool = Tool.model_validate(values)
     except pydantic.ValidationError as error:
         raise InputError(f"{source}: {_explained(error.errors()[0])}") from None
+    if fault := tool.placeholder_fault():
+        raise InputError(f"{source}: {fault}")
+    return tool
 
 
 class _Document:

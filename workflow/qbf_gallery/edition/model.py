@@ -9,7 +9,9 @@ from pydantic import Field
 
 from qbf_gallery.edition.sets import SetDefinition
 from qbf_gallery.files import fingerprint
-from qbf_gallery.tools.model import Model, Names, Tool, catalogue, catalogue_entries
+from qbf_gallery.models import Model, Names
+from qbf_gallery.tools import grids
+from qbf_gallery.tools.model import Tool, catalogue, catalogue_entries
 from qbf_gallery.tracks.kinds import AnyTrack
 from qbf_gallery.values import Answer, Limits, Mebibytes, Name
 
@@ -77,7 +79,18 @@ class Edition(Model):
         """The catalogue, and the edition's own tools with what they inherit."""
         # A variant in the catalogue changes with the tool that it is from, if the edition gives that one a `path`.
         variants = [name for name, tool in catalogue_entries().items() if tool.parent]
-        return {**catalogue(), **{name: self._inherited(name) for name in (*variants, *self.tools)}}
+        tools = {**catalogue(), **{name: self._inherited(name) for name in (*variants, *self.tools)}}
+        entries = {name: grids.tool_for(entry, tools[entry.grid]) for name, entry in self.grid_entries.items()}
+        return entries | tools
+
+    @functools.cached_property
+    def grid_entries(self) -> dict[str, grids.GridEntry]:
+        """By name, the entries that the tools with a `grid` stand for."""
+        return {entry.name: entry for name in self.tools for entry in grids.entries_of(name, self._inherited(name))}
+
+    def entries_of(self, name: str) -> list[str]:
+        """The entries of the tool's grid, or else the tool itself."""
+        return [entry.name for entry in self.grid_entries.values() if entry.grid == name] or [name]
 
     def _inherited(self, name: str) -> Tool:
         tool = self.tools.get(name)

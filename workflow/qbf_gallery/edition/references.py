@@ -9,6 +9,7 @@ from qbf_gallery.edition.sets import SetDefinition
 from qbf_gallery.errors import InputError
 from qbf_gallery.generators import registry
 from qbf_gallery.statuses import Stage
+from qbf_gallery.tools import grids
 from qbf_gallery.tools.model import Tool, catalogue
 from qbf_gallery.tracks.track import Track
 from qbf_gallery.values import Mistake, Place, check_letters
@@ -23,12 +24,12 @@ RULES = (
 def nearest(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown word."""
     names = {name.lower(): name for name in known}
-    for match in difflib.get_close_matches(word.lower(), names, 1):
+    for match in difflib.get_close_matches(word.lower(), names, 1, cutoff=0.72):
         return f"; did you mean '{names[match]}'?"
     return f"; choose from {', '.join(names.values())}" if 0 < len(names) <= 25 else ""
 
 
-def check(edition: Edition) -> None:
+def check_tools(edition: Edition) -> None:
     known = {**catalogue(), **edition.tools}
     for name, tool in edition.tools.items():
         _exist(("tools", name, "from"), [tool.parent] if tool.parent else [], known, "tool")
@@ -36,6 +37,17 @@ def check(edition: Edition) -> None:
     _acyclic("tools", {n: [t.parent] if t.parent and t.parent != n else [] for n, t in edition.tools.items()})
     for name in edition.tools:
         _check_tool(("tools", name), edition.all_tools[name], edition.all_tools)
+    statistics = {column for tool in edition.all_tools.values() for column in tool.statistics}
+    for entry in edition.grid_entries.values():
+        for parameter in entry.parameters:
+            if parameter in statistics:
+                raise Mistake(
+                    ("tools", entry.grid, "grid"), f"'{parameter}' is both a parameter and a tool's statistic"
+                )
+
+
+def check(edition: Edition) -> None:
+    """Check the sets, tracks and rulings, once the tools are known to be sound."""
     for name, definition in edition.sets.items():
         _exist(("sets", name, "from"), definition.parents, edition.sets, "set")
         _check_set(("sets", name), definition, edition)
@@ -80,6 +92,10 @@ def _acyclic(section: str, parents: Mapping[str, list[str]]) -> None:
 def _roles(place: Place, names: Iterable[str], role: str, edition: Edition) -> None:
     _exist(place, list(names), edition.all_tools, "tool")
     for name in names:
+        if entries := grids.entries_of(name, edition.all_tools[name]):
+            raise Mistake(
+                place, f"'{name}' has a grid, and one of its entries is needed here, such as '{entries[0].name}'"
+            )
         if (actual := edition.all_tools[name].role) != role:
             raise Mistake(place, f"'{name}' has the role {actual}, and a {role} is needed here")
 
@@ -96,6 +112,12 @@ def _check_tool(place: Place, tool: Tool, tools: Mapping[str, Tool]) -> None:
         raise Mistake((*place, "build"), "`build` needs an `archive` to build")
     if tool.archive and tool.stages:
         raise Mistake((*place, "archive"), "give the archive to a tool with a `command`, and name that in `stages`")
+    if fault := tool.placeholder_fault():
+        raise Mistake((*place, "command"), fault)
+    if tool.accepts and tool.role != "solver":
+        raise Mistake((*place, "accepts"), "only a solver can be limited to a fragment")
+    if any(tools[stage.tool].grid for stage in tool.stages):
+        raise Mistake((*place, "stages"), "a stage cannot have a grid; give it a variant with fixed arguments")
     if tool.exit_codes.sat == tool.exit_codes.unsat:
         raise Mistake((*place, "exit_codes"), "sat and unsat have the same code")
     allowed = {"preprocessor": {"output"}, "certifier": {"trace", "certificate"}}.get(tool.role, set())

@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 import pydantic
 from pydantic import BeforeValidator, Field
 
-from qbf_gallery.tools.model import Format, Model, Names, listed, lower
-from qbf_gallery.values import Answer, Bounds, Count, Letter, Limits, Order, Rounds, Seconds, Sizes
+from qbf_gallery.filters import Filter
+from qbf_gallery.models import Model, Names, listed, lower
+from qbf_gallery.values import Bounds, Count, Letter, Limits, Order, Rounds, Seconds, Sizes
 
 Solvers = Annotated[Names, Field(min_length=1)]
 Paths = Annotated[Names, pydantic.PlainSerializer(lambda paths: paths[0] if len(paths) == 1 else paths)]
@@ -17,22 +18,6 @@ Paths = Annotated[Names, pydantic.PlainSerializer(lambda paths: paths[0] if len(
 class Credit(Model):
     author: str = ""
     licence: str = Field("", validation_alias=pydantic.AliasChoices("licence", "license"))
-
-
-class Filter(Model):
-    formula: Names = []
-    family: Names = []
-    exclude: Names = []
-    format: Annotated[list[Format], BeforeValidator(listed)] = []
-    prefix: Annotated[list[Annotated[str, BeforeValidator(lower)]], BeforeValidator(listed)] = []
-    answer: Answer | None = None
-    variables: Bounds | None = None
-    clauses: Bounds | None = None
-    gates: Bounds | None = None
-    blocks: Bounds | None = None
-    alternations: Bounds | None = None
-    universals: Bounds | None = None
-    existentials: Bounds | None = None
 
 
 class DropTrivial(Model):

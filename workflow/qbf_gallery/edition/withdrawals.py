@@ -10,6 +10,7 @@ _KEYS_OF_ENTRIES = ("solvers", "preprocessors", "certifiers")
 def without_withdrawn(edition: Edition) -> Edition:
     """Each track keeps the names and reasons in its own `withdrawn`, for the roster."""
     reasons = {name: tool.withdrawn for name, tool in edition.tools.items() if tool.withdrawn}
+    reasons |= {name: reasons[entry.grid] for name, entry in edition.grid_entries.items() if entry.grid in reasons}
     if not reasons and not any(track.withdrawn for track in edition.tracks.values()):
         return edition
     tracks = {name: _without(name, track, reasons | track.withdrawn) for name, track in edition.tracks.items()}

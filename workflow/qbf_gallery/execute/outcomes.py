@@ -62,6 +62,8 @@ class Starter:
         self.quota_mib = quota_mib
         self.deadline = math.inf
         """The moment, by `time.monotonic`, when the job must end. No run waits for its core beyond it."""
+        self.seed = 1
+        """What `{seed}` stands for: the number of the repetition, which is part of a run's key."""
         self.known_to_start: set[str] = set()
         """The identities of tools that start on this machine. If one then does not, that is its run's error."""
         self.sandboxes = Sandboxes(supervisor, store)
@@ -83,9 +85,10 @@ class Starter:
         values |= {
             "time": str(math.ceil(seconds)),
             "memory": str(memory_mib),
+            "seed": str(self.seed),
             "cores": str(len(os.sched_getaffinity(0))),
         }
-        argv = [program.argv[0], *(_filled(word, values) for word in program.argv[1:])]
+        argv = [program.argv[0], *(filled(word, values) for word in program.argv[1:])]
         stdin = "" if program.mentions("input") else files["input"]
         stdout = files[makes] if makes and not program.mentions(makes) else ""
         watch = [line.encode() for line in program.lines.values()] or _USUAL
@@ -167,7 +170,7 @@ def _why_not_started(program: Program, said: bytes) -> str:
     return f"tool {program.name} could not start its program on {os.uname().nodename}: {text}. {advice}"
 
 
-def _filled(word: str, values: dict[str, str]) -> str:
+def filled(word: str, values: dict[str, str]) -> str:
     return re.sub(r"(?<!\$)\{(\w+)\}", lambda match: values.get(match[1], match[0]), word) if "{" in word else word
 
 

@@ -25,7 +25,7 @@ class SingleRuns:
         self.sandboxes = executor.starter.sandboxes
         self._runner = Runner(executor)
 
-    def run(self, program: Program, data: bytes, format: str, seconds: float, memory: int = 0) -> Result:
+    def run(self, program: Program, data: bytes, format: str, seconds: float, memory: int = 0, seed: int = 1) -> Result:
         """Run a program on a cleansed formula, converted if it must be."""
         target = program.format_for(format)
         if not target:
@@ -38,7 +38,7 @@ class SingleRuns:
                 return conversion
         digest = self.objects.put(data)
         try:
-            return self._runner.run(Call(program, digest, target, seconds, memory or machine.memory_mib()))
+            return self._runner.run(Call(program, digest, target, seconds, memory or machine.memory_mib(), seed))
         finally:
             self.objects.path(digest).unlink()
 

@@ -16,6 +16,7 @@ from qbf_gallery.report.figures import solvers as plots
 from qbf_gallery.report.figures import style
 from qbf_gallery.report.model import Explorer, Figure, Notice, Report, Section, Table, Track, listing, slug
 from qbf_gallery.report.sections import (
+    authors,
     certainty,
     comparisons,
     doubts,
@@ -81,7 +82,8 @@ class _Edition:
         path = self.results / folder / name / f"{table}.csv"
         # A set that only unfinished tracks need has no table yet, and an empty one has nothing preprocessed.
         optional = table in ("formulas", "preprocessed")
-        return pd.DataFrame() if optional and not path.exists() else tables.read_csv(path, _TEXT)
+        parameters = {name for tool in self.summary["tools"].values() for name in tool.get("parameters", ())}
+        return pd.DataFrame() if optional and not path.exists() else tables.read_csv(path, [*_TEXT, *parameters])
 
     def has(self, track: str, table: str) -> bool:
         """A track's page follows from the tables that its kind writes, so a new kind gets the usual sections."""
@@ -111,7 +113,9 @@ class _Edition:
         for estimate in summary.get("parent", {}).get("estimates", ()):
             report.notices.append(Notice(estimate["text"], tracks=[estimate["track"]]))
         across = [*preprocessing.across_tracks(self.chains, self.combined), *self.formats_side_by_side()]
-        report.appendix += [Section("across", "Across tracks", across), self.set_section()]
+        report.appendix.append(Section("across", "Across tracks", across))
+        authors.add_paired_sets(report, self.tracks_to_pair())
+        report.appendix.append(self.set_section())
         doubts.add_discrepancies(
             report, *(summary.get(key, []) for key in ("discrepancies", "broken_calls", "rulings"))
         )
@@ -196,7 +200,18 @@ class _Edition:
             # An entry that a race or a budget has only estimated could be ahead on any part of the set.
             if name not in self.estimates or self.estimates[name]["exact"].all():
                 sections += subsets.sections(contest, formulas)
+                sections += authors.grid_sections(contest, self.summary["tools"])
         return sections
+
+    def tracks_to_pair(self) -> dict[str, tuple[Contest, pd.DataFrame]]:
+        """The tracks in which solvers meet a set directly, with its table. Preprocessed sets have their own section."""
+        found = {}
+        for name, contest in self.contests.items():
+            formulas = self.sets[self.specs[name]["set"]]
+            plain = not self.has(name, "calls") and not self.has(name, "certificates")
+            if plain and len(contest.runs) and "preprocessed" not in formulas:
+                found[name] = contest, formulas
+        return found
 
     def set_section(self) -> Section:
         runs: dict[str, list[pd.DataFrame]] = {}

@@ -7,7 +7,7 @@ import pydantic
 from pydantic import BeforeValidator, Field
 
 from qbf_gallery import units
-from qbf_gallery.tools.model import Model
+from qbf_gallery.models import Model
 
 MOST_BUDGET_DAYS = 365_000
 NO_FURTHER_RUNS = 0.001

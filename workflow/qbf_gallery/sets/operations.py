@@ -1,15 +1,14 @@
 """The steps that derive a set without running anything. Each leaves the rows that are already dropped as they are."""
 
-import fnmatch
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from qbf_gallery.edition.sets import Filter, Sample
+from qbf_gallery.edition.sets import Sample
+from qbf_gallery.filters import Filter
 from qbf_gallery.sets.members import included
 from qbf_gallery.store.formulas import Formula
-from qbf_gallery.values import Bounds
 
 
 def union(parents: Mapping[str, list[Formula]]) -> list[Formula]:
@@ -45,31 +44,10 @@ def deduplicated(table: list[Formula]) -> list[Formula]:
 
 def filtered(table: list[Formula], wanted: Filter) -> list[Formula]:
     def decided(formula: Formula) -> Formula:
-        reason = objection(formula, wanted)
-        return formula.dropped(reason) if reason else formula
+        reason = wanted.objection(formula)
+        return formula.dropped(f"filter: {reason}") if reason else formula
 
     return [decided(formula) if formula.included else formula for formula in table]
-
-
-def objection(formula: Formula, wanted: Filter) -> str:
-    """Why the formula does not pass the filter, or nothing if it does."""
-
-    def matches(text: str, patterns: list[str]) -> bool:
-        return text in patterns or any(fnmatch.fnmatchcase(text, pattern) for pattern in patterns)
-
-    if matches(formula.name, wanted.exclude) or matches(formula.family, wanted.exclude):
-        return "filter: excluded by name"
-    for key, condition in wanted:
-        if not condition or key == "exclude":
-            continue
-        value = getattr(formula, "name" if key == "formula" else key)
-        if isinstance(condition, Bounds):
-            passes = value is not None and value in condition
-        else:
-            passes = matches(value, [condition] if isinstance(condition, str) else condition)
-        if not passes:
-            return f"filter: {key} is {'unknown' if value in (None, '') else value}"
-    return ""
 
 
 def sampled(table: list[Formula], sample: Sample, seed: int) -> list[Formula]:

@@ -1,6 +1,7 @@
 """A tool as data, and the catalogue of known tools."""
 
 import functools
+import math
 import re
 import shlex
 from typing import Annotated, Any, Literal
@@ -8,10 +9,14 @@ from typing import Annotated, Any, Literal
 import pydantic
 import yaml
 
+from qbf_gallery.filters import Filter
 from qbf_gallery.locations import ENVS, RESOURCES
+from qbf_gallery.models import Format, Model, Names, listed, lower
 
-PLACEHOLDER = re.compile(r"(?<!\$)\{([A-Za-z_]+)\}")
-PLACEHOLDERS = ("input", "output", "time", "memory", "cores", "trace", "certificate")
+PLACEHOLDER = re.compile(r"(?<!\$)\{([A-Za-z_][\w-]*)\}")
+PLACEHOLDERS = ("input", "output", "time", "memory", "cores", "trace", "certificate", "seed")
+COMMAND_KEYS = ("command", "args", "trace", "certificate", "partial")
+MOST_GRID_ENTRIES = 1000
 
 RESERVED_COLUMNS = {
     *("formula", "family", "solver", "repetition", "status", "answer", "verdict", "evidence", "wall_s", "cpu_s"),
@@ -20,28 +25,11 @@ RESERVED_COLUMNS = {
 }
 
 
-class Model(pydantic.BaseModel):
-    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, defer_build=True, validate_by_name=True)
-
-
-def lower(value: Any) -> Any:
-    return value.lower() if isinstance(value, str) else value
-
-
-def listed(value: Any) -> Any:
-    """One item may be written without brackets."""
-    return [value] if isinstance(value, str | dict) else value
-
-
 def _words(value: Any) -> Any:
     if isinstance(value, str):
         if shell := {"|", "||", "&&", ";", ">", ">>", "<", "2>&1"}.intersection(shlex.split(value, posix=False)):
             raise ValueError(f"no shell reads this command, so '{min(shell)}' cannot work; put it in a script")
         value = shlex.split(value)
-    if isinstance(value, list):
-        for name in (name for word in value for name in PLACEHOLDER.findall(str(word))):
-            if name not in PLACEHOLDERS:
-                raise ValueError(f"{{{name}}} is not one of {', '.join(f'{{{known}}}' for known in PLACEHOLDERS)}")
     return value
 
 
@@ -72,9 +60,19 @@ def _reason(text: str) -> str:
 
 
 Reason = Annotated[str, pydantic.AfterValidator(_reason)]
+
+
+def _checked_grid(grid: dict[str, list[str]]) -> dict[str, list[str]]:
+    for name, values in grid.items():
+        check_column_name(name)
+        if not values or len(set(values)) < len(values):
+            raise ValueError(f"'{name}' needs one or more values, each of them once")
+    if (count := math.prod(map(len, grid.values()))) > MOST_GRID_ENTRIES:
+        raise ValueError(f"it has {count:,} combinations, and at most {MOST_GRID_ENTRIES:,} are allowed")
+    return grid
+
+
 Command = Annotated[list[str], pydantic.BeforeValidator(_words)]
-Names = Annotated[list[str], pydantic.BeforeValidator(listed)]
-Format = Annotated[Literal["qdimacs", "qcir", "dqdimacs", "smt2"], pydantic.BeforeValidator(lower)]
 Role = Annotated[Literal["solver", "preprocessor", "certifier"], pydantic.BeforeValidator(lower)]
 
 
@@ -120,6 +118,8 @@ class Tool(Model):
     exit_codes: ExitCodes = ExitCodes()
     lines: Lines | None = None
     statistics: Annotated[dict[str, str], pydantic.AfterValidator(_checked_statistics)] = {}
+    grid: Annotated[dict[str, Names], pydantic.AfterValidator(_checked_grid)] = {}
+    accepts: Filter | None = None
     environment: str | None = None
     variables: dict[str, str] = {}
     files: Names = []
@@ -148,6 +148,16 @@ class Tool(Model):
             return self.author
         names = self.author.split(";") if ";" in self.author else re.split(r",|&|\band\b", self.author)
         return [" ".join(name.split()) for name in names if name.strip()]
+
+    def placeholder_fault(self) -> str:
+        """What is wrong with the placeholders in its commands, if anything. Ask only once it has inherited its keys."""
+        words = [word for key in COMMAND_KEYS for word in getattr(self, key)]
+        known = [*PLACEHOLDERS, *self.grid]
+        # Braces around digits or hyphens are more likely part of the tool's own syntax.
+        for name in PLACEHOLDER.findall(" ".join(words)):
+            if name not in known and re.fullmatch("[A-Za-z_]+", name):
+                return f"{{{name}}} is not one of {', '.join(f'{{{own}}}' for own in known)}"
+        return ""
 
     def inheriting(self, parent: "Tool", parent_name: str) -> "Tool":
         """This tool's own keys over its parent's. Both sets of `args` apply."""

@@ -4,10 +4,13 @@ import dataclasses
 import functools
 import os
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qbf_gallery.files import fingerprint
 from qbf_gallery.tools.places import Zones
+
+if TYPE_CHECKING:
+    from qbf_gallery.filters import Filter
 
 # The formats that a formula can be converted to, best first.
 CONVERSIONS = {"qdimacs": ("qcir", "dqdimacs", "smt2"), "qcir": ("qdimacs", "dqdimacs", "smt2"), "dqdimacs": ("smt2",)}
@@ -57,6 +60,8 @@ class Program:
     settings: dict[str, Any] = field(default_factory=dict)
     statistics: dict[str, str] = field(default_factory=dict)
     """The pattern for each of its own columns. They cannot change a run, so they are no part of the identity."""
+    accepts: dict[str, Any] | None = None
+    """The keys of a `Filter`, for a solver of a fragment. They choose its runs, and change none."""
     sandbox: bool = False
     build: Build | None = None
     """Catalogue tools have none, since their recipes say what they are."""
@@ -86,6 +91,13 @@ class Program:
     def search(self) -> str:
         """The fingerprint of the search paths, which it may inherit from the shell."""
         return fingerprint(self.variables.get("PATH"), self.variables.get("LD_LIBRARY_PATH"))
+
+    @functools.cached_property
+    def fragment(self) -> "Filter | None":
+        """The formulas that it accepts, if that is not all."""
+        from qbf_gallery.filters import Filter
+
+        return Filter.model_validate(self.accepts) if self.accepts else None
 
     def activated(self, activation: dict[str, dict[str, str]]) -> "Program":
         """With the variables that activating its conda environment sets."""
@@ -129,4 +141,5 @@ def certification(parts: list[Program], mode: str, seconds: float, memory: int, 
         parts=parts,
         settings=settings,
         statistics=solver.statistics,
+        accepts=solver.accepts,
     )

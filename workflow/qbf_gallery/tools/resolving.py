@@ -7,11 +7,12 @@ import shutil
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import fingerprint
 from qbf_gallery.locations import ENVS, cache_folder
-from qbf_gallery.tools import environments, recipes
+from qbf_gallery.tools import environments, grids, recipes
 from qbf_gallery.tools.builds import Builds
 from qbf_gallery.tools.contents import Contents
 from qbf_gallery.tools.model import Tool
@@ -60,6 +61,8 @@ class Resolver:
     def program(self, name: str, key: str = "command") -> Program:
         """`key` chooses among the tool's commands: command, trace, certificate or partial."""
         tool = self.tools[name]
+        if entries := grids.entries_of(name, tool):
+            raise InputError(f"tool {name} has a grid; name one of its entries, such as '{entries[0].name}'")
         if tool.stages:
             return self._stages(name, tool)
         first, *rest = getattr(tool, key)
@@ -87,6 +90,7 @@ class Resolver:
             environment=str(environment or ""),
             sees_time_limit=any("{time}" in word for word in argv),
             statistics=tool.statistics,
+            accepts=_accepts(tool),
             sandbox=self._sandbox and tool.sandbox,
         )
         by_name = sorted((os.path.basename(path), digest) for path, digest in hashes.items())
@@ -215,6 +219,7 @@ class Resolver:
             parts=parts,
             settings={"shares": shares},
             statistics=statistics,
+            accepts=_accepts(tool),
         )
 
     def _executable(self, name: str, word: str, environment: Path | None, base: Path) -> tuple[Path, bool]:
@@ -259,6 +264,10 @@ def listed_identity(
     return fingerprint(
         program.kind, executable, words, files, started, recipe, variables, program.exit_codes, program.lines
     )
+
+
+def _accepts(tool: Tool) -> dict[str, Any] | None:
+    return tool.accepts.model_dump(exclude_defaults=True) if tool.accepts else None
 
 
 def _recipe_hash(program: Program) -> str:

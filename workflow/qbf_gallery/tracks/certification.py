@@ -6,8 +6,9 @@ from typing import Any
 
 from qbf_gallery.demand.requests import Run
 from qbf_gallery.files import fingerprint
+from qbf_gallery.models import Names
 from qbf_gallery.statuses import Stage
-from qbf_gallery.tools.model import Names, Tool
+from qbf_gallery.tools.model import Tool
 from qbf_gallery.tools.programs import OUR_CERTIFIER, Program, certification
 from qbf_gallery.tracks.judged import JudgedTrack, Table
 from qbf_gallery.tracks.sampleable import SampleableContest

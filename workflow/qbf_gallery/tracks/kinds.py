@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
-from qbf_gallery.tools.model import Model, lower
+from qbf_gallery.models import Model, lower
 from qbf_gallery.tracks import certification, crafted, preprocessing, preprocessor, solving
 from qbf_gallery.tracks.track import Track
 

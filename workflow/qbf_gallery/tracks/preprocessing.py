@@ -8,9 +8,10 @@ import pydantic
 from pydantic import BeforeValidator, Field
 
 from qbf_gallery.demand.requests import Run, RunRequests
+from qbf_gallery.models import listed
 from qbf_gallery.statuses import Stage, Status
 from qbf_gallery.store.formulas import SIZES, Formula
-from qbf_gallery.tools.model import Tool, listed
+from qbf_gallery.tools.model import Tool
 from qbf_gallery.tracks.judged import SIZE_COLUMNS, JudgedTrack, Table, sizes_before_and_after, table_of
 from qbf_gallery.tracks.results import ChainRun, TrackResults
 from qbf_gallery.tracks.track import ToolList, Track

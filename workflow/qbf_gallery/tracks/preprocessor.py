@@ -6,10 +6,10 @@ from typing import Any, Self
 import pydantic
 
 from qbf_gallery.demand.requests import Run, RunRequests, Trial
+from qbf_gallery.models import Names
 from qbf_gallery.statuses import FAILURES, Verdict
 from qbf_gallery.store.formulas import Formula
 from qbf_gallery.store.records import Record
-from qbf_gallery.tools.model import Names
 from qbf_gallery.tracks.judged import SIZE_COLUMNS, JudgedTrack, Table, sizes_before_and_after, table_of
 from qbf_gallery.tracks.results import ChainRun, TrackResults
 from qbf_gallery.tracks.track import Contest, Entry, ToolList

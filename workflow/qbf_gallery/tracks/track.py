@@ -9,9 +9,10 @@ import pydantic
 from pydantic import BeforeValidator, Field
 
 from qbf_gallery.demand.requests import Run, RunRequests, Trial
+from qbf_gallery.models import Names, listed, lower
 from qbf_gallery.statuses import RankBy, Stage
 from qbf_gallery.store.formulas import Formula
-from qbf_gallery.tools.model import Names, Reason, Tool, listed, lower
+from qbf_gallery.tools.model import Reason, Tool
 from qbf_gallery.tools.programs import Program
 from qbf_gallery.tracks.judged import JudgedTrack, Table
 from qbf_gallery.tracks.results import TrackResults

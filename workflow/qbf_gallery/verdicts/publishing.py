@@ -75,13 +75,27 @@ def track_tables(case: Case, name: str) -> dict[str, pd.DataFrame]:
     runs = track.runs(judged)
     columns = track.tables(judged, runs)
     if results.runs:
-        columns["runs"] |= _statistics_columns(case, runs)
+        columns["runs"] |= _parameter_columns(case, runs) | _statistics_columns(case, runs)
     if results.presolved or any("preprocessed" in run.formula.columns for run in runs):
         columns["preprocessed"] = judged.presolved_table()
     # Columns without cells would otherwise count as numbers.
     frames = {key: pd.DataFrame(own, dtype=None if any(own.values()) else object) for key, own in columns.items()}
     frames["runs"] = frames["runs"].astype(dict.fromkeys(_MEASURES, float))
     return frames
+
+
+def _parameter_columns(case: Case, runs: list[Run]) -> Table:
+    """A column for each parameter of the grids that the track's entries come from."""
+    entries = case.replay.edition.grid_entries
+    if not entries:
+        return {}
+    track_entries = {
+        entry.name: entry.solver for track in case.replay.edition.tracks.values() for entry in track.entries()
+    }
+    solvers = [track_entries.get(run.solver, run.solver) for run in runs]
+    settings = [entries[solver].parameters if solver in entries else {} for solver in solvers]
+    names = dict.fromkeys(name for setting in settings for name in setting)
+    return {name: [setting.get(name) for setting in settings] for name in names}
 
 
 def _statistics_columns(case: Case, runs: list[Run]) -> Table:

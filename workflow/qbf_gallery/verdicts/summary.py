@@ -58,6 +58,8 @@ def tools(case: Case) -> dict[str, dict[str, Any]]:
         described["author"] = replay.edition.all_tools[name].author_line()
         described |= {"identity": program.identity, "command": _command(program)}
         described["packages"] = sorted({package for manifest in manifests for package in manifest.get("packages", ())})
+        if entry := replay.edition.grid_entries.get(name):
+            described |= {"grid": entry.grid, "parameters": entry.parameters}
         found.setdefault(name, described)
     return found
 
