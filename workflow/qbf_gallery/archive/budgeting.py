@@ -27,7 +27,7 @@ def budgets_by_track(archive: Opened, tracks: list[str], budget: str) -> dict[st
     for name in tracks:
         track = edition.tracks[name]
         formulas = tables.read_csv(archive.results / "sets" / track.set / "formulas.csv")["included"].sum()
-        worst[name] = max(formulas, 1) * sum(trial.time for trial in track.trials(edition.limits))
+        worst[name] = max(formulas, 1) * track.cores * sum(trial.time for trial in track.trials(edition.limits))
     total = budget_seconds(budget, sum(worst.values()))
     return {name: f"{max(total * own / sum(worst.values()), 0.001):.4f}" for name, own in worst.items()}
 

@@ -47,14 +47,14 @@ class SampledRuns:
         for run in self._stored.values():
             results.add(run, requests)
 
-        key = self._key(goal, competing, seed)
+        calls = [own.call for name in self.solvers if (own := requests.prepare(name, *self._rows[0]))]
+        key = self._key(goal, calls, competing, seed)
         bits = np.unpackbits(np.frombuffer(starts.of(key, np.packbits(self._in_store()).tobytes()), np.uint8))
         known = Known(self._families, len(self.solvers), self._trial.time, self._ask, self._rank_by == RankBy.PAR2)
-        programs = [requests.program(name) for name in self.solvers]
+        programs = [call.program for call in calls]
         known.takes_short_runs = np.array([not own.sees_time_limit and own.kind != "certification" for own in programs])
         # A certification goes on after the solver has ended, and a budget must be able to pay for that too.
-        calls = (Call(own, "", "", known.limit, self._trial.memory) for own in programs if own.kind == "certification")
-        worst_case = max((longest(call) - GRACE_S for call in calls), default=known.limit)
+        most_cost = max(call.cores * (longest(call) - GRACE_S) for call in calls) / known.limit
         given = bits[: known.open.size].reshape(known.open.shape).astype(bool)
         try:
             known.take(given)
@@ -63,7 +63,7 @@ class SampledRuns:
             return results
         # The random numbers must not be those that chose the runs which were there at the start.
         own_seed = int(fingerprint(seed, self._inputs(), given.sum(axis=0).tolist())[:15], 16)
-        self.played = playing.play(known, goal, np.array(competing), own_seed, worst_case / known.limit)
+        self.played = playing.play(known, goal, np.array(competing), own_seed, most_cost)
         results.complete = self.played.finished
         if not results.complete:
             self._tally_the_rest(self.played)
@@ -92,10 +92,12 @@ class SampledRuns:
     def _inputs(self) -> list[Any]:
         return [(formula.name, formula.family, formula.input, *trial) for formula, trial in self._rows]
 
-    def _key(self, goal: RaceGoal | str, competing: list[bool], seed: int) -> str:
+    def _key(self, goal: RaceGoal | str, calls: list[Call], competing: list[bool], seed: int) -> str:
         """All that the decisions depend on, apart from the size of a budget: a larger one goes on from a smaller."""
-        requests = self._requests
-        builds = [(requests.program(name).identity, requests.generations(name)[-1]) for name in self.solvers]
+        builds = []
+        for name, call in zip(self.solvers, calls, strict=True):
+            newest = max(self._requests.generations(name, formula)[-1] for formula, _ in self._rows)
+            builds.append((call.program.identity, call.cores, newest))
         race = [goal.places, goal.confidence, competing] if isinstance(goal, RaceGoal) else None
         return fingerprint(self._inputs(), builds, self._rank_by, race, seed)
 
@@ -120,8 +122,9 @@ class SampledRuns:
         if self._rank_by == RankBy.CERTIFIED:
             solved &= np.array([any(attempt.get("certified") for attempt in own) for own in attempts], bool)
         certifying = np.array([sum(attempt.get("certify_s") or 0 for attempt in own) for own in attempts], float)
-        # A run keeps its core from others even while it waits.
-        return Outcomes(solved, status == Status.TIMEOUT, seconds, np.maximum(wall, cpu) + certifying)
+        # A run keeps its cores from others even while it waits.
+        held = np.array([run.call.cores for run in runs]) * (wall + certifying)
+        return Outcomes(solved, status == Status.TIMEOUT, seconds, np.maximum(held, cpu))
 
     def _tally_the_rest(self, played: Played) -> None:
         """The most that later waves can take, beyond the one that is under way."""
