@@ -189,6 +189,13 @@ def test_stages_both_commands_and_moves_as_real_tools_print_them(lab, real_tool)
     lab.write("formulas/first", "c first\np cnf 3 3\ne 1 0\na 2 0\ne 3 0\n1 2 0\n-1 2 -3 0\n-1 -2 3 0\n")
     lab.write("formulas/second", f"c second\n{TRUE}")
     half = 'grep -q "^c second" "$1" && printf "aag 1 1 0 1 0\\n2\\n2\\ni0 1\\no0 2\\n"; exit 10'
+    lab.script(
+        "functions",
+        r"""
+        grep -q "^a 2" "$1" && printf 'aag 1 1 0 2 0\n2\n1\n2\ni0 2\no0 1\no1 3\n' && exit 10
+        printf 'aag 1 1 0 1 0\n2\n2\ni0 1\no0 2\n'; exit 10
+        """,
+    )
     one_line = 'cp "$1" "$2"; grep -q "^c first" "$1" && echo "3 1 -2 0" >"${3:-unused}"; exit 0'
     tools = {
         "both": lab.script("both", half, certificate="./both {input}", partial="./move {input}"),
@@ -199,6 +206,7 @@ def test_stages_both_commands_and_moves_as_real_tools_print_them(lab, real_tool)
         "staged": {"stages": ["bloqqer", "depqbf-ldq"]},
         "pre": lab.script("pre", one_line, role="preprocessor", trace="./pre {input} {output} {trace}"),
         "own-stages": {"stages": ["pre", "depqbf"]},
+        "own-command": {"stages": ["pre", "rareqs"], "certificate": "./functions {input}"},
     }
     solvers = [name for name in tools if name != "pre"]
     track = {"kind": "certification", "set": "all", "solvers": solvers}
@@ -208,7 +216,11 @@ def test_stages_both_commands_and_moves_as_real_tools_print_them(lab, real_tool)
         ("both", "second", "False"),
         ("move", "first", "True"),
         ("qute-move", "first", "True"),
-        *((solver, formula, "False") for solver in ("staged", "own-stages") for formula in ("first", "second")),
+        *(
+            (solver, formula, "False")
+            for solver in ("staged", "own-stages", "own-command")
+            for formula in ("first", "second")
+        ),
     }
     by_run = {(row["solver"], row["formula"]): row for row in rows}
     assert by_run["stranger", "first"]["reason"] == "variable 3 is not in the winner's first block"

@@ -63,7 +63,7 @@ class Resolver:
         tool = self.tools[name]
         if entries := grids.entries_of(name, tool):
             raise InputError(f"tool {name} has a grid; name one of its entries, such as '{entries[0].name}'")
-        if tool.stages:
+        if tool.stages and key == "command":
             return self._stages(name, tool)
         first, *rest = getattr(tool, key)
         environment, base = self.environment(name), self._base(name)

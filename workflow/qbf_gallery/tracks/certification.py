@@ -42,7 +42,9 @@ def proof_uses(name: str, tools: Mapping[str, Tool]) -> list[tuple[str, str]]:
     for stage in tool.stages:
         own, key = tools[stage.tool], proof_command(tools[stage.tool])
         usable = ("trace",) if own.role == "preprocessor" else ("trace", "certificate")
-        uses.append((stage.tool, key if key in usable and not own.stages and "qdimacs" in own.formats else ""))
+        uses.append((stage.tool, key if key in usable and "qdimacs" in own.formats else ""))
+    if proof_command(tool) in ("trace", "certificate"):  # The entry's own command takes its last stage's place.
+        uses[-1] = (name, proof_command(tool))
     return uses
 
 
