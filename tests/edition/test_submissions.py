@@ -2,8 +2,11 @@
 
 import gzip
 import re
+import subprocess
+from pathlib import Path
 
 from qbf_gallery.edition.resolved import resolve
+from qbf_gallery.locations import ENVS
 from tests.sets.test_sources import tar_of, zip_of
 
 
@@ -41,3 +44,13 @@ def test_the_roster_is_built_and_checked_in_one_table(lab, real_tool):
     own = resolved.program("wrong").tracked()
     assert str(lab.folder / "good.tar.gz") in own.hidden
     assert any(resolved.program("good").argv[0].startswith(folder) for folder in own.rivals)
+
+
+def test_a_build_has_the_compiler_of_its_environment(lab, real_tool):
+    real_tool("depqbf")
+    lab.write("mine.tar", tar_of({"mine/main.c": b"int main(void) { return 10; }"}))
+    build = 'command -v "$CC" > compiler; "$CC" -o mine main.c'
+    tool = {"archive": "mine.tar", "build": build, "command": "mine {input}", "environment": str(ENVS / "depqbf.yaml")}
+    program = resolve(lab.contest({"mine": tool}).path).program("mine")
+    assert subprocess.run(program.argv, check=False).returncode == 10
+    assert Path(program.argv[0]).with_name("compiler").read_text().startswith(program.variables["CONDA_PREFIX"])

@@ -7,7 +7,10 @@ import pytest
 import yaml
 
 from qbf_gallery.archive.describing import citation
+from qbf_gallery.archive.opening import opened
+from qbf_gallery.archive.reviving import Revival
 from qbf_gallery.edition.loading import load
+from qbf_gallery.edition.resolved import resolve
 from qbf_gallery.errors import InputError
 from qbf_gallery.tarballs import unpack
 from tests.lab import HONEST, Lab, formula
@@ -101,6 +104,16 @@ def test_the_archive_verifies_and_has_nothing_of_a_withdrawn_entry(lab):
     assert (data / "documents/all/LICENCE").read_text() == "CC0"
     assert all(text in (data / "README.md").read_text() for text in ("# Our Gallery", "*own* words", "**main**"))
     assert yaml.safe_load((data / "CITATION.cff").read_text())["doi"] == "10.5281/z.1"
+
+
+def test_a_part_of_the_archive_can_run_without_the_disqualified_entry(lab, monkeypatch):
+    """`extend` does that to compare the hardware."""
+    monkeypatch.chdir(lab.folder)
+    lab.command("archive", "edition.yaml", "-o", "part.tar.zst")
+    with opened(lab.folder / "part.tar.zst", []) as archive:
+        revival = Revival(archive, "part", with_runs=False)
+        revival.write(revival.edition_values() | {"tracks": {"t": {"set": "all", "solvers": ["ada"]}}}, ["ada"])
+    assert [ruling.void for ruling in resolve(revival.path).edition.rulings] == [True]
 
 
 def test_an_author_gets_their_own_results_and_nothing_else(lab):

@@ -25,6 +25,7 @@ def calibrate(archive: Opened, name: str, tracks: list[str], launch: Launch) -> 
         values["sets"][part] = {"from": parent, "filter": {"formula": list(own["formula"])}}
         values["tracks"][part] = {"set": part, "solvers": [solver], "time": f"{4 * limits['time_limit']:f}"}
         values["tracks"][part]["memory"] = f"{limits['memory_limit_mib']}M"
+        values["tracks"][part]["cores"] = archive.resolved.edition.tracks[str(track)].cores
     revival.write(values, drawn["solver"])
     launch(revival.path)
     again = pd.concat([runs_of(revival.results, part) for part in values["tracks"]])

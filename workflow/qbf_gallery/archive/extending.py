@@ -15,6 +15,7 @@ from qbf_gallery.archive.opening import Opened
 from qbf_gallery.archive.reproducing import Launch, chosen_tracks, runs_of
 from qbf_gallery.archive.reviving import Revival, need_formulas
 from qbf_gallery.edition.resolved import results_folder
+from qbf_gallery.edition.submissions import build_submissions
 from qbf_gallery.errors import InputError
 from qbf_gallery.files import read_json, write_json
 from qbf_gallery.sampling.goals import NO_FURTHER_RUNS
@@ -31,11 +32,14 @@ class Extension:
         self, archive: Opened, name: str, solver: str, tools: dict[str, Tool], folder: Path, launch: Launch
     ) -> None:
         """The newcomer is one of `tools`, whose paths start at `folder`."""
-        if solver in archive.resolved.used_tools():
+        withdrawn = [name for track in archive.resolved.edition.tracks.values() for name in track.withdrawn]
+        if solver in (*archive.resolved.used_tools(), *withdrawn):
             raise InputError(f"{archive.path} has a tool '{solver}' already; give the newcomer another name")
         self._archive, self._name, self._solver, self._launch = archive, name, solver, launch
         results = results_folder(name)
-        self._program: Program = Resolver(tools, folder, results / "store", [results.parent]).program(solver)
+        resolver = Resolver(tools, folder, results / "store", [results.parent])
+        build_submissions(resolver, [solver], again=True)
+        self._program: Program = resolver.program(solver)
         own = [solver, *(stage.tool for stage in tools[solver].stages)]
         self._tools = {name: tools[name].model_dump(by_alias=True, exclude_defaults=True) for name in own}
         self._budgets: dict[str, str] = {}

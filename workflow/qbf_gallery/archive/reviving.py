@@ -48,7 +48,7 @@ class Revival:
         """Only the archived tools `to_run` are made ready; the others merely identify stored runs."""
         archive, names = self.archive, set(to_run)
         try:
-            edition = validated(values, self.name)
+            edition = validated(_without_idle_rulings(values), self.name)
         except Mistake as mistake:
             raise InputError(f"{'.'.join(map(str, mistake.place))}: {mistake}") from None
         sandboxes = {name: edition.sandbox and tool.sandbox for name, tool in edition.all_tools.items()}
@@ -75,3 +75,14 @@ def need_formulas(archive: Opened, tracks: Iterable[str]) -> None:
         table = tables.read_csv(archive.results / "sets" / name / "formulas.csv", ["input"])
         if count := table.loc[table["included"], "input"].isin(missing).sum():
             raise InputError(f"the archive withholds {count:,} formulas of the set '{name}'; give them with --supply")
+
+
+def _without_idle_rulings(values: dict[str, Any]) -> dict[str, Any]:
+    """A disqualification goes when the tracks that it bears on have been left out."""
+
+    def is_entered(ruling: dict[str, Any]) -> bool:
+        tracks = [track for name, track in values["tracks"].items() if ruling.get("track") in (None, name)]
+        return any(ruling["solver"] in track.get(key, ()) for track in tracks for key in ("solvers", "preprocessors"))
+
+    rulings = [ruling for ruling in values.get("rulings", ()) if not ruling.get("disqualify") or is_entered(ruling)]
+    return values | {"rulings": rulings} if "rulings" in values else values

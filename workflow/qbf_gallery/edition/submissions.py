@@ -73,10 +73,7 @@ def _run(program: Program, source: Path, built: Path, log: Path) -> None:
     from qbf_gallery.execute.sandbox.sandboxes import MeasureAgain, Sandboxes
     from qbf_gallery.execute.supervision import Supervisor
 
-    variables = program.variables
-    if program.environment:
-        variables = environments.activation(Path(program.environment)) | variables
-    request = (program.argv, variables, MOST_SECONDS, machine.memory_mib(), MOST_MIB)
+    request = (program.argv, program.variables, MOST_SECONDS, machine.memory_mib(), MOST_MIB)
     with Supervisor() as supervisor:
         sandboxes = Sandboxes(supervisor)
         while True:

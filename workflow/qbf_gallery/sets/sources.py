@@ -106,7 +106,6 @@ class Source:
         exported = (folder / TABLE).read_bytes() if files.get(TABLE) else b""
         if is_exported_table(TABLE, exported):
             del files[TABLE]
-            return as_exported([self._file(name, folder / name, mark) for name, mark in files.items()], exported)
         sources = [layout.Source("", [])]
         for name, mark in files.items():
             stem = _printable(layout.stem(name))
@@ -116,6 +115,8 @@ class Source:
                 sources.append(layout.Source("", layout.below(stem, self._unpacked(folder / name))))
             else:
                 sources.append(layout.Source(stem, self._unpacked(folder / name), is_archive=True))
+        if is_exported_table(TABLE, exported):
+            sources[0] = layout.Source("", as_exported(sources[0].rows, exported))
         return layout.joined(sources)
 
     def _download(self) -> Path:

@@ -25,6 +25,8 @@ _RUNTIME = re.compile(
 )
 BUILT = ".built"
 """The folder beside the edition file in which submitted archives are unpacked and built."""
+# Conda's compilers are found through variables such as CC, which these scripts set.
+_ACTIVATED = 'for file in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do [ -e "$file" ] && . "$file"; done; exec "$@"'
 _KEYS = ("~/.ssh", "~/.gnupg", "~/.netrc", "~/.aws", "~/.git-credentials")
 
 
@@ -129,6 +131,8 @@ class Resolver:
         tool, environment = self.tools[name], self.environment(name)
         variables = {**_search_paths(environment), **tool.variables}
         argv = ["/bin/sh", "-ec", tool.build]
+        if environment:
+            argv = ["/bin/bash", "-c", _ACTIVATED, "bash", *argv]
         sandbox = self._sandbox and tool.sandbox
         identity = fingerprint("build", name)
         return Program(
