@@ -7,10 +7,11 @@ import subprocess
 
 import pytest
 
+from qbf_gallery.cluster import generic
 from qbf_gallery.cluster.job_record import JobRecord, JobState
 from qbf_gallery.cluster.slurm import Listed
 from qbf_gallery.cluster.submitting import Refused, job_id
-from tests.lab import HONEST, wait_until
+from tests.lab import HONEST, processes_with, wait_until
 
 # In sbatch, $n is the number of this call, and `start` runs the job in the background.
 SBATCH = """\
@@ -95,6 +96,27 @@ def test_ctrl_c_during_a_refusal_cancels_the_other_jobs(lab):
     os.killpg(process.pid, signal.SIGINT)
     printed_by(process, status=1)
     assert (lab.folder / "cancelled").read_text().startswith("--name=qbf-gallery-")
+
+
+def test_ctrl_c_ends_the_jobs_that_the_generic_executor_forgets_while_it_asks_about_them(lab):
+    lab.script("qsub", 'setsid "$1" > /dev/null 2>&1 & echo 1')
+    lab.script("status", "touch asking; sleep 100")
+    lab.script("solver", "touch running; sleep 200")
+    lab.write("job.sh", f"#!/bin/sh\n{lab.folder}/solver\n")
+    lab.write("Snakefile", SNAKEFILE.format(outputs=["out1"]))
+    words = ["--executor", "cluster-generic", "--jobs", "1", "--jobscript", "job.sh", "--scheduler", "greedy"]
+    words += [
+        "--cluster-generic-submit-cmd",
+        f"{generic.COMMAND} submit ./qsub",
+        "--seconds-between-status-checks",
+        "1",
+    ]
+    words += ["--cluster-generic-status-cmd", "./status", "--cluster-generic-cancel-cmd", "true"]
+    process = lab.start(*words, program="snakemake", stderr=subprocess.STDOUT)
+    wait_until(lambda: (lab.folder / "asking").exists() and (lab.folder / "running").exists())
+    os.killpg(process.pid, signal.SIGINT)
+    print(printed_by(process, status=1))
+    wait_until(lambda: not processes_with(f"{lab.folder}/solver"), 30)
 
 
 def test_a_job_that_is_submitted_again_shares_its_record_until_a_copy_starts(lab):

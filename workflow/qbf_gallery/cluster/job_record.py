@@ -3,6 +3,7 @@
 On the node, this module runs the job: `python -m qbf_gallery.cluster.job_record RECORD SCRIPT`.
 """
 
+import contextlib
 import itertools
 import os
 import shlex
@@ -11,6 +12,8 @@ import subprocess
 import sys
 from enum import Enum, auto
 from pathlib import Path
+
+import psutil
 
 from qbf_gallery import leases
 from qbf_gallery.files import write_bytes
@@ -58,6 +61,10 @@ class JobRecord:
         return JobState.RUNNING if alive else JobState.DIED
 
     def run(self, script: Path) -> int:
+        """Snakemake deletes the folder of its job scripts when it stops, as after Ctrl-C. That revokes our lease.
+
+        So the job ends even if the scheduler was never told to cancel it.
+        """
         if self._started.exists():
             return 0
         with leases.holding(self.path, wait=True):
@@ -66,11 +73,19 @@ class JobRecord:
             self._started.touch()
             job = subprocess.Popen(["/bin/sh", script])
             # A scheduler signals all processes of a job. This one stays to record how the others end.
-            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            for number in (signal.SIGTERM, signal.SIGHUP):
                 signal.signal(number, signal.SIG_IGN)
+            signal.signal(signal.SIGINT, _end_descendants)
             status = job.wait()
-            write_bytes(self._exit_code, str(status).encode())
+            if self.path.exists():
+                write_bytes(self._exit_code, str(status).encode())
         return status
+
+
+def _end_descendants(_number: int, _frame: object) -> None:
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            process.terminate()
 
 
 if __name__ == "__main__":
