@@ -195,3 +195,11 @@ def test_one_tracks_target_leaves_no_outdated_ranking_of_another(lab):
     lab.write("formulas/family0/new.qdimacs", formula("new"))
     lab.run(more=[target, "--forcerun", "results/test/tracks/second/ranking.csv"])
     assert lab.ranking("solved", "second")["a"] == "5", "what is forced is a target too"
+
+
+def test_the_readme_has_the_demos_rule_graph(lab):
+    graph = lab.command("--snakefile", ROOT / "Snakefile", "--rulegraph", program="snakemake")
+    rules = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    edges = {(rules[tail], rules[head]) for tail, head in re.findall(r"(\d+) -> (\d+)", graph)}
+    lines = re.findall(r"(?m)^  (\w+) --> (.*)$", (ROOT / "README.md").read_text())
+    assert {(tail, head) for tail, heads in lines for head in heads.split(" & ")} == edges
