@@ -20,6 +20,7 @@ from qbf_gallery.store.store import Store
 from qbf_gallery.tools.builds import Builds, changed_listings
 from qbf_gallery.tools.contents import ABSENT
 from qbf_gallery.tools.facts import TRIED, Facts
+from qbf_gallery.tools.places import first_found
 from qbf_gallery.tools.programs import Program
 
 _REPEAT_SECONDS, _REPEATS_SECONDS, _MOST_REPEATS = 2, 10, 20
@@ -54,7 +55,7 @@ def identify(program: Program, store: Store, predecessors: Predecessors) -> Iden
                 _accept(candidate, facts, program)
                 return Identified(candidate.folder.name, findings, lacking)
         identity, reason = predecessors.inherit(facts, builds)
-        facts.add([("search", "", program.search())])
+        facts.add_search(program.search(), program.search_folders())
         facts.sync()
         return Identified(_keep(facts, builds, program, identity), findings, lacking, reason)
     finally:
@@ -84,19 +85,34 @@ def _format_of(data: bytes, formats: list[str]) -> str:
 
 
 def _is_the_same(known: Facts, tried: Facts, program: Program) -> bool:
-    """`known` is unchanged, but a folder that it lists has other entries now, or it is started with another PATH."""
+    """`known` is unchanged, but a folder that it lists has other entries now, or it has another PATH or place."""
     parts = tried.parts()
     new = parts.keys() - known.entries.keys()
-    if program.search() not in known.searches and (new or not known.marks[TRIED] <= tried.entries.keys()):
-        return False
+    if program.search() not in known.searches:
+        no_longer_met = known.marks[TRIED] - tried.entries.keys()
+        if new or no_longer_met or not _is_found_again(known, program.search_folders()):
+            return False
     return not any(known.was_not_listed(path) for path in new)
+
+
+def _is_found_again(known: Facts, folders: list[str]) -> bool:
+    """Whether these folders lead to each file that the earlier search paths led to. A trial may not get that far."""
+    for earlier in known.search_folders:
+        for path in known.parts():
+            folder, name = os.path.split(path)
+            was_searched_for = folder in earlier and first_found(name, earlier) == path
+            # The first trial's files are known to be met still, even if their folder has left the search path.
+            if was_searched_for and path not in known.marks[TRIED] and first_found(name, folders) != path:
+                return False
+    return True
 
 
 def _accept(known: Facts, tried: Facts, program: Program) -> None:
     listings = changed_listings(known, program.zones())
     absent = [(path, entry) for path, entry in tried.entries.items() if entry.kind == ABSENT]
     known.add(("entry", path, entry) for path, entry in absent if path not in known.entries)
-    known.add([*(("listing", *listing) for listing in listings.items()), ("search", "", program.search())])
+    known.add(("listing", folder, listing) for folder, listing in listings.items())
+    known.add_search(program.search(), program.search_folders())
     known.sync()
 
 

@@ -26,6 +26,16 @@ class Clock:
         self._unexplained = 0.0
         """The seconds since the run was last seen asleep in which it neither computed nor is known to have waited."""
         self._blocked = 0.0
+        self._limit = limit
+        self._watching = 0.0
+
+    def set_watching(self, running: float, waiting: float) -> None:
+        """A run seems to sleep while we answer its watched calls. So far, that has had us compute and wait so long.
+
+        A run that asks about files without end must still reach its limit, so only that much of our work is free.
+        """
+        share = min(1.0, self._limit / running) if running else 1.0
+        self._watching = (running + waiting) * share
 
     def add_blocked(self, seconds: float) -> None:
         """The run may have been unable to write for this long, because we had not yet read its output."""
@@ -62,5 +72,6 @@ class Clock:
         lost = min(waited + self._blocked, self._unexplained)
         self._unexplained -= lost
         self._taken = max(0.0, min(self._taken + lost, elapsed - cpu))
-        self.lost = max(0.0, self._taken - max(0.0, time.process_time() - self._end_of_free_reading))
+        too_much_reading = max(0.0, time.process_time() - self._end_of_free_reading)
+        self.lost = max(0.0, min(self._taken + self._watching, elapsed - cpu) - too_much_reading)
         self._elapsed, self._cpu, self._blocked = elapsed, cpu, 0.0

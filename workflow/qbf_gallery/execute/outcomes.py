@@ -118,13 +118,13 @@ class Starter:
         """Everything but the log."""
         censor = self.censor(program)
         status, answer, cause = _read(program, measured, own_quota_mib or self.quota_mib, redirected)
-        hidden = self.sandboxes.denied if status in (Status.ERROR, Status.UNKNOWN) else ""
+        hidden = self._missed_path(status)
         if status == Status.ERROR and not hidden and (said := start_failure(measured)):
             if program.identity not in self.known_to_start:
                 raise NotStarted(program, _why_not_started(program, said))
             cause = f"could not start a program: {censor(said).decode(errors='replace')[-300:]}"
         not_final = "" if answer else self._fairness.doubt(program, measured, status, seconds)
-        if hidden and (status == Status.ERROR or program.kind == "solver"):
+        if hidden and (status != Status.UNKNOWN or program.kind == "solver"):
             name = censor(os.fsencode(hidden)).decode(errors="replace")
             not_final = not_final or f"the sandbox hid {name} from it; if that is part of the tool, name it in `files`"
         if not_final.startswith(KILLED_FOR_MEMORY) and measured.exit_code in KILLED_FROM_OUTSIDE:
@@ -136,6 +136,14 @@ class Starter:
         # A quota that the caller gave belongs to the call's identity. Only the edition's `scratch` can be raised later.
         scratch_mib = self.quota_mib if measured.stopped == "quota" and not own_quota_mib else 0
         return Outcome(status, answer, cause, measured, b"", not_final, scratch_mib, statistics or None)
+
+    def _missed_path(self, status: Status) -> str:
+        """What the sandbox hid from the last run, if that may be why it gave no answer."""
+        denied = self.sandboxes.denied
+        if status in (Status.ERROR, Status.UNKNOWN):
+            return denied
+        # A script may fall back on a slower way. Asking about a folder, as `ls -l` does, is no sign of that.
+        return denied if status in (Status.TIMEOUT, Status.MEMOUT) and os.path.isfile(denied) else ""
 
     def _log(self, program: Program, argv: list[str], stdin: str, stdout: str, outcome: Outcome) -> bytes:
         censor, measured = self.censor(program), outcome.measurement

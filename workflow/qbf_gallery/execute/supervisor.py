@@ -83,6 +83,7 @@ class Run:
         out, err = os.pipe(), os.pipe()
         try:
             os.chdir(request["folder"])
+            self.watching_before = self.watching()
             self.began = time.monotonic()
             self.pid = self.spawn(out[1], err[1])
         except OSError:
@@ -109,6 +110,14 @@ class Run:
 
     def cpu(self) -> float:
         return max(self.reaped_cpu, self.sampled_cpu)
+
+    def watching(self) -> "tuple[float, float]":
+        """For how long whoever answers the run's watched calls has computed, and has waited for a core."""
+        return 0.0, 0.0
+
+    def note_watching(self) -> None:
+        (running, waiting), (running_before, waiting_before) = self.watching(), self.watching_before
+        self.clock.set_watching(running - running_before, waiting - waiting_before)
 
     def reap(self) -> bool:
         """Collect the processes that have ended, and tell whether any is left."""
@@ -148,6 +157,7 @@ class Run:
         sample = Sample(pids)
         elapsed = self.elapsed()
         self.sampled_cpu = max(self.sampled_cpu, self.reaped_cpu + sample.cpu)
+        self.note_watching()
         self.clock.advance(elapsed, self.cpu(), sample)
         self.keep_on_cores(sample)
         self.measure_memory(pids, sample, elapsed)
@@ -254,6 +264,7 @@ class Run:
             if stopped != "timeout":
                 self.kill()
             if not stopped:
+                self.note_watching()
                 self.clock.finish(elapsed, self.cpu(), elapsed - self.next_sample)
             # What a run does after its time limit is no part of its measurement.
             cpu, peak, lost = self.cpu(), self.peak, self.clock.lost

@@ -48,7 +48,9 @@ class Facts:
         """For each folder that a run has listed: what it held then, and at each later trial if that differed."""
         self.marks: dict[str, set[str]] = defaultdict(set)
         self.searches: list[str] = []
-        """A fingerprint of each PATH and LD_LIBRARY_PATH under which the build has been tried."""
+        """`Program.search` at each of the build's trials."""
+        self.search_folders: list[list[str]] = []
+        """`Program.search_folders` at each of them."""
         self.inherited: list[str] | None = None
         """If the build has taken over runs of store format 1: the hash of each file in their manifest."""
         self.void = ""
@@ -99,6 +101,8 @@ class Facts:
             self.marks[value].add(path)
         elif kind == "search":
             self.searches.append(value)
+        elif kind == "search folders":
+            self.search_folders.append([self._path(name) for name in value])
         elif kind == "inherited":
             self.inherited = value
         elif kind == "void":
@@ -130,6 +134,9 @@ class Facts:
     def mark(self, path: str, mark: str) -> None:
         if path not in self.marks[mark]:
             self.add([("mark", path, mark)])
+
+    def add_search(self, search: str, folders: list[str]) -> None:
+        self.add([("search folders", "", [self.name(folder) for folder in folders]), ("search", "", search)])
 
     def sync(self) -> None:
         """Facts must be on the disk before the record of a run that rests on them."""

@@ -3,7 +3,7 @@
 import enum
 import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class Zone(enum.Enum):
@@ -39,13 +39,33 @@ def ancestors(path: str) -> list[str]:
     return [path[:end] for end in range(1, len(path)) if path[end] == "/"]
 
 
+def first_found(name: str, folders: Iterable[str]) -> str:
+    """The path that a search of these folders in turn leads to, or nothing."""
+    paths = (os.path.join(folder, name) for folder in folders)
+    return next((path for path in paths if os.path.isfile(path)), "")
+
+
+def _places_on_the_way(path: str) -> list[str]:
+    """Where a path really is and, if it is a link, each place that it leads through."""
+    places: list[str] = []
+    while True:
+        folder, name = os.path.split(path)
+        place = os.path.join(os.path.realpath(folder), name)
+        if place in places:  # The links form a circle.
+            return places
+        places.append(place)
+        if not os.path.islink(place):
+            return places
+        path = os.path.join(os.path.dirname(place), os.readlink(place))
+
+
 class Zones:
     """The zone of every path without links in it. A path is in the zone of its folder, unless it begins another."""
 
     def __init__(
         self,
         fixed: Iterable[str] = (),
-        named: Iterable[str] = (),
+        named: Sequence[str] = (),
         hidden: Iterable[str] = (),
         rivals: Iterable[str] = (),
     ) -> None:
@@ -53,10 +73,13 @@ class Zones:
         self._beginnings = dict.fromkeys(("/usr", "/dev", "/proc", *_SYSTEM, *_PACKAGE_STORES), Zone.SYSTEM)
         self._beginnings["/run"] = Zone.PASSING
         self._beginnings |= dict.fromkeys(_OWN, Zone.OPEN)
+        on_the_way = [place for path in named for place in _places_on_the_way(path)]
         own = [os.path.realpath(path) for path in named]
         own = [path for path in own if self.of(path) is not Zone.SYSTEM]
         for folder in map(os.path.realpath, rivals):
-            if self.of(folder) is Zone.OPEN and not any(is_within(folder, path) for path in own):
+            # A link such as `latest` may lead into another entry's folder, which the two then share.
+            is_shared = any(is_within(place, folder) for place in on_the_way)
+            if self.of(folder) is Zone.OPEN and not is_shared and not any(is_within(folder, path) for path in own):
                 self._beginnings[folder] = Zone.RIVAL
         self._beginnings |= dict.fromkeys(own, Zone.OPEN)
         self._beginnings |= dict.fromkeys(map(os.path.realpath, hidden), Zone.HIDDEN)

@@ -89,8 +89,17 @@ class Program:
         return Zones(self.fixed_folders(), build.named, build.hidden, build.rivals)
 
     def search(self) -> str:
-        """The fingerprint of the search paths, which it may inherit from the shell."""
-        return fingerprint(self.variables.get("PATH"), self.variables.get("LD_LIBRARY_PATH"))
+        """The fingerprint of what may lead the same command to other files.
+
+        That is the search paths, which it may inherit from the shell, and the edition's place: after a folder has been
+        copied, an absolute path in a script still leads to the original.
+        """
+        return fingerprint(self.variables.get("PATH"), self.variables.get("LD_LIBRARY_PATH"), self.tracked().anchor)
+
+    def search_folders(self) -> list[str]:
+        """The folders of both search paths, in turn and without links."""
+        folders = [folder for name in ("PATH", "LD_LIBRARY_PATH") for folder in self.variables.get(name, "").split(":")]
+        return [os.path.realpath(folder) for folder in folders if os.path.isabs(folder)]
 
     @functools.cached_property
     def fragment(self) -> "Filter | None":

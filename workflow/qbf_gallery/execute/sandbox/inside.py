@@ -1,7 +1,8 @@
 """The supervisor, with a sandbox around its runs and a watch on their files.
 
-This file is a script for `python -IS`. Its arguments are `sandbox` or `open`, a socket to the batch, and the
-supervisor's folder. For a sandbox it becomes process 1 of new namespaces, where runs can see and signal nothing else.
+This file is a script for `python -IS`. Its arguments are `sandbox` or `open`, a socket to the batch, a descriptor of
+the batch's `schedstat` file, and the supervisor's folder. For a sandbox it becomes process 1 of new namespaces, where
+runs can see and signal nothing else.
 
 Mounts and seccomp filters belong to threads. So each tool has a thread that does nothing but start its runs, and a
 run costs no setting up unless the one before it has left something behind.
@@ -173,6 +174,20 @@ class Run(supervisor.Run):
         spawn = super().spawn
         return int(self.launcher.call(lambda: spawn(out, err)))
 
+    def watching(self) -> "tuple[float, float]":
+        if not self.request["view"]["watched"]:
+            return super().watching()
+        running, waiting, _ = os.pread(int(batch_times), 128, 0).split() or (b"0", b"0", b"0")
+        return int(running) / 1e9, int(waiting) / 1e9
+
+    def ask_to_end(self) -> None:
+        self.mark_end()
+        super().ask_to_end()
+
+    def mark_end(self) -> None:
+        if self.request["view"]["watched"]:
+            self.launcher.call(roll_call)
+
     def disk_use(self) -> int:
         beside = supervisor.disk_use(f"{self.launcher.layers}/upper") if self.launcher.layers else 0
         return super().disk_use() + beside
@@ -186,8 +201,7 @@ class Run(supervisor.Run):
         except OSError as error:
             return {"refusal": error.strerror}
         reply = super().measure()
-        if view["watched"] and reply["exit_code"] not in (None, 10, 20):
-            self.launcher.call(roll_call)
+        self.mark_end()
         if not self.launcher.is_clean():
             end_launcher(view["name"])
         reply["ended"] = ended.copy()
@@ -228,9 +242,10 @@ def prepare_layers() -> None:
 
 
 if __name__ == "__main__":
-    mode, descriptor, home = sys.argv[1:]
+    mode, descriptor, batch_times, home = sys.argv[1:]
     channel = _socket.socket(fileno=int(descriptor))
     os.set_inheritable(channel.fileno(), False)
+    os.set_inheritable(int(batch_times), False)
     refusal = ""
     if mode == "sandbox":
         try:

@@ -24,9 +24,16 @@ class Unwatchable(Exception):
 class Listener:
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
-        self._last: int | None = None
+        self._launcher: int | None = None
+        """The supervisor's thread that starts the runs. It makes the first call, and each later one ends a run."""
+        self.begin()
         with contextlib.suppress(OSError):  # This only saves time, and came with Linux 6.6.
             fcntl.ioctl(descriptor, _SET_FLAGS, _WAKE_ON_THIS_CORE)
+
+    def begin(self) -> None:
+        """A new run begins."""
+        self._last_ticket: int | None = None
+        self._ended = False
 
     def serve(self, observer: Observer) -> None:
         """Deal with one report."""
@@ -36,17 +43,24 @@ class Listener:
         except FileNotFoundError:  # A signal has ended the call.
             return
         ticket, thread, _, number, architecture, _, *arguments = _REPORT.unpack(report)
-        first = self._last is None
-        if self._last is not None and ticket != (self._last + 1) % 2**64:
-            observer.interrupted = True
-        self._last = ticket
+        # Tickets are numbered in turn, so a gap is a call that a signal has ended before we heard of it.
+        interrupted = self._last_ticket is not None and ticket != (self._last_ticket + 1) % 2**64
+        self._last_ticket = ticket
+        first = self._launcher is None
+        if first:
+            self._launcher = thread
         show_call(observer, thread, syscalls.CALLS[architecture, number], arguments, first)
         try:
             fcntl.ioctl(self.descriptor, _SEND, _REPLY.pack(ticket, 0, 0, _CONTINUE))
         except FileNotFoundError:
-            observer.interrupted = True
+            interrupted = True
         except OSError as error:
             raise Unwatchable(f"letting a watched call go on: {error.strerror}") from None
+        # After the run's end, the signals are those with which we stop it.
+        if interrupted and not self._ended:
+            observer.interrupted = True
+        if thread == self._launcher and not first:
+            self._ended = True
 
 
 def show_call(observer: Observer, thread: int, call: syscalls.Call, arguments: list[int], is_ours: bool) -> None:
@@ -103,4 +117,6 @@ def _refined(action: str, name: str, thread: int, arguments: list[int]) -> str:
         return syscalls.CREATE
     if flags & os.O_CREAT and flags & os.O_TRUNC:
         return REPLACE
+    if flags & os.O_CREAT and flags & os.O_APPEND and flags & os.O_WRONLY:
+        return syscalls.APPEND
     return CHANGE if flags & (os.O_WRONLY | os.O_RDWR | os.O_CREAT) else OPEN

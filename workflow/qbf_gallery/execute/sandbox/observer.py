@@ -7,6 +7,7 @@ import os
 import re
 import struct
 import time
+from typing import NoReturn
 
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.execute.sandbox import syscalls
@@ -14,11 +15,11 @@ from qbf_gallery.execute.sandbox.syscalls import CHANGE, CREATE, LIST, MOVE, MOV
 from qbf_gallery.tools.builds import Builds, listing_of
 from qbf_gallery.tools.contents import ABSENT, FILE, FOLDER, LINK, Entry, kind_at
 from qbf_gallery.tools.facts import READ, is_derived
-from qbf_gallery.tools.places import Zone, ancestors
+from qbf_gallery.tools.places import Zone, ancestors, first_found
 from qbf_gallery.tools.programs import Program
 
 TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
-WRITING = (CREATE, REPLACE, CHANGE, REMOVE, MOVE, MOVE_ONTO, syscalls.SET_MODE)
+WRITING = (CREATE, REPLACE, CHANGE, syscalls.APPEND, REMOVE, MOVE, MOVE_ONTO, syscalls.SET_MODE)
 _ON_THE_LINK_ITSELF = (syscalls.LOOK_AT_LINK, CREATE, REMOVE, MOVE, MOVE_ONTO)
 _READING = (OPEN, START, CHANGE, MOVE)
 _THROUGH_PROC = re.compile(r"/proc/(?:self|thread-self)/(cwd|root|fd/\d+)(/.*)", re.DOTALL)
@@ -43,6 +44,7 @@ class Observer:
         self._above = {"/", *ancestors(self.facts.anchor), self.facts.anchor, *TEMPORARY_FOLDERS}
         self._dealt_with: set[tuple[str, str]] = set()
         self._lasting = True
+        self._search_folders = program.search_folders()
         self.begin()
 
     def begin(self) -> None:
@@ -50,7 +52,7 @@ class Observer:
         self.made: set[str] = set()
         """What the run has made itself."""
         self.denied = ""
-        """A path that exists, and that the run was not shown."""
+        """A path that exists, and that the run was not shown. It is a file, if any of them was."""
         self.held_s = 0.0
         """How long the run has waited while we hashed and copied."""
         self.misled = False
@@ -81,6 +83,10 @@ class Observer:
 
     def will_write(self, path: str, action: str) -> None:
         """The run is about to make, change or remove the path."""
+
+    def spares_appended(self, path: str) -> bool:
+        """Whether a file that the run is about to append to can stay out of the build, until a run reads it."""
+        return False
 
     def is_concealed(self, path: str, zone: Zone) -> bool:
         """Whether a path that is neither the system's nor the run's own stays out of the build."""
@@ -130,6 +136,10 @@ class Observer:
             return
         if action in WRITING:
             self._find(os.path.dirname(path))
+            if action == syscalls.APPEND:
+                if self.spares_appended(path):
+                    return
+                action = CHANGE
             self.will_write(path, action)
             # What a run overwrites without reading has no bearing on it.
             kind = self.kind_of(path)
@@ -213,6 +223,8 @@ class Observer:
 
     def join(self, path: str, found: Entry) -> Entry:
         """Add what is at the path now to the build. Another batch may have been quicker, and its entry is returned."""
+        if found.kind in (FILE, LINK):
+            self._check_search(path)
         if found.kind == FILE:
             began = time.monotonic()
             self._check_listed(path, found)
@@ -230,16 +242,27 @@ class Observer:
             self.held_s += time.monotonic() - began
         return found
 
+    def _check_search(self, path: str) -> None:
+        """A file cannot join if earlier runs, under another PATH, would have found another in its place."""
+        name = os.path.basename(path)
+        if path != first_found(name, self._search_folders):
+            return
+        for folders in self.facts.search_folders:
+            earlier = first_found(name, folders)
+            if earlier and os.path.realpath(earlier) != os.path.realpath(path):
+                self._give_up(f"it now finds {path}, but the search path of its earlier runs led to {earlier}")
+
     def _check_listed(self, path: str, found: Entry) -> None:
         """A file can join a build only if the earlier runs would have been the same with it."""
-        reason = ""
         if self.facts.was_not_listed(path, only_if_listed_later=True):
-            reason = f"it now opens {path}, which was not there when its earlier runs listed that folder"
-        elif self.facts.inherited is not None and found.content not in self.facts.inherited and not is_derived(path):
-            reason = f"it opens {path}, which the manifest of its runs of store format 1 does not list"
-        if reason:
-            self.facts.add([("void", "", reason)])
-            raise GalleryError(f"tool {self.program.name}: {reason}. Run the edition again to measure it anew.")
+            self._give_up(f"it now opens {path}, which was not there when its earlier runs listed that folder")
+        if self.facts.inherited is not None and found.content not in self.facts.inherited and not is_derived(path):
+            self._give_up(f"it opens {path}, which the manifest of its runs of store format 1 does not list")
+
+    def _give_up(self, reason: str) -> NoReturn:
+        """None of the build's runs will be used again."""
+        self.facts.add([("void", "", reason)])
+        raise GalleryError(f"tool {self.program.name}: {reason}. Run the edition again to measure it anew.")
 
 
 def _names(path: str) -> list[str]:

@@ -44,7 +44,8 @@ class Sandboxes:
         self._refused: dict[str, str] = {}
         """The ways to make a run that the kernel has refused, each with its reason."""
         self._worked: set[str] = set()
-        self._interruptions = 0
+        self._interrupted_endings: list[tuple[str, int | None]] = []
+        """How the earlier tries of the present run have ended, in each of which a watched call was interrupted."""
 
     def run(self, program: Program, measure: Callable[[Supervisor], Measurement]) -> Measurement:
         """`measure` makes the run with the supervisor that it is given."""
@@ -115,11 +116,20 @@ class Sandboxes:
         # Files are hashed, copied and linked only once, so these repetitions come to an end.
         if observer.misled or observer.held_s > max(0.005, measured.wall_s / 100):
             raise MeasureAgain
-        failed = not answered and not measured.stopped
-        if observer.interrupted and failed and self._interruptions < _MOST_INTERRUPTIONS:
-            self._interruptions += 1
+        ending = (measured.stopped, measured.exit_code)
+        if observer.interrupted and not self._is_confirmed(ending, failed=not answered and not measured.stopped):
+            self._interrupted_endings.append(ending)
             raise MeasureAgain
-        self._interruptions = 0
+        self._interrupted_endings.clear()
+
+    def _is_confirmed(self, ending: tuple[str, int | None], failed: bool) -> bool:
+        """An interrupted call may have failed, which can turn an answer or leave a script waiting for ever.
+
+        But most programs just make the call again, and some are interrupted in every run. So an answer or a timeout
+        stands once it has come twice.
+        """
+        earlier = self._interrupted_endings
+        return len(earlier) >= _MOST_INTERRUPTIONS or (ending in earlier and not failed)
 
     def _observer(self, program: Program, sandbox: bool) -> Observer:
         if (program.identity, sandbox) not in self._observers:

@@ -59,8 +59,15 @@ class Snapshot(Observer):
             return False
         self.only_for_this_run()
         self._missed.add(path)
-        if kind_at(path) != ABSENT:
-            self.denied = self.denied or path
+        if kind_at(path) != ABSENT and (not self.denied or os.path.isdir(self.denied)):
+            self.denied = path
+        return True
+
+    def spares_appended(self, path: str) -> bool:
+        if path in self.facts.entries or self.kind_of(path) not in (FILE, ABSENT):
+            return False
+        # The run begins an empty file. If it goes on to read that, the real one is placed and the run is repeated.
+        self._missed.add(path)
         return True
 
     def pass_through(self, path: str, zone: Zone) -> None:

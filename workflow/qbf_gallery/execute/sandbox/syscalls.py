@@ -9,7 +9,7 @@ import struct
 # What a call does with a path.
 LOOK, LOOK_AT_LINK, OPEN, OPEN_HOW, START, LIST = "look", "look at link", "open", "open how", "start", "list"
 CREATE, REPLACE, CHANGE, REMOVE, SET_MODE = "create", "replace", "change", "remove", "set mode"
-MOVE, MOVE_ONTO = "move", "move onto"
+MOVE, MOVE_ONTO, APPEND = "move", "move onto", "append"
 PathArgument = tuple[str, int | None, int | None]
 Call = tuple[str, list[PathArgument]]
 

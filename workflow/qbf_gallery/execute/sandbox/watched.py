@@ -7,19 +7,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from qbf_gallery.execute import processes
 from qbf_gallery.execute.sandbox.listener import Listener
 from qbf_gallery.execute.sandbox.observer import Observer
 from qbf_gallery.execute.supervision import Supervisor
 
+_TIMES = "/proc/thread-self/schedstat"
+
 
 class Refused(Exception):
     """The kernel does not allow a sandbox, or a watch on system calls."""
-
-
-def _wanted_core_s() -> float:
-    """For how long this thread has computed, or waited for a core."""
-    return sum(map(int, processes.proc("thread-self", "schedstat").split()[:2])) / 1e9
 
 
 class WatchedSupervisor(Supervisor):
@@ -33,31 +29,29 @@ class WatchedSupervisor(Supervisor):
         self._sandbox = sandbox
         self._listeners: dict[str, Listener] = {}
         self._channel, self._their_end = socket.socketpair()
+        # From this file, the supervisor learns how long we have kept a run waiting for our answers.
+        self._our_times = os.open(_TIMES if os.path.exists(_TIMES) else os.devnull, os.O_RDONLY)
 
     def close(self) -> None:
         self._stop()
         self._channel.close()
         self._their_end.close()
+        os.close(self._our_times)
 
     def command(self) -> list[str]:
         script, mode = Path(__file__).with_name("inside.py"), "sandbox" if self._sandbox else "open"
-        return [sys.executable, "-IS", str(script), mode, str(self._their_end.fileno())]
+        return [sys.executable, "-IS", str(script), mode, *map(str, self.inherited())]
 
     def inherited(self) -> list[int]:
-        return [self._their_end.fileno()]
+        return [self._their_end.fileno(), self._our_times]
 
     def exchange(self, request: dict[str, Any]) -> dict[str, Any]:
-        before = _wanted_core_s()
         reply = super().exchange({**request, "view": self.view})
         if "refusal" in reply:
             raise Refused(reply["refusal"])
         for name in reply.pop("ended", ()):
             if listener := self._listeners.pop(name, None):
                 os.close(listener.descriptor)
-        if self.observer and reply.get("exit_code") is not None:
-            # To the supervisor's clock, a run sleeps while it waits for our answer. That time is not the run's own.
-            ours = max(0.0, min(_wanted_core_s() - before, reply["wall_s"] - reply["cpu_s"]))
-            reply |= {"wall_s": reply["wall_s"] - ours, "waited_s": reply["waited_s"] + ours}
         return reply
 
     def await_reply(self, replies: int) -> None:
@@ -70,6 +64,8 @@ class WatchedSupervisor(Supervisor):
     def _serve(self, replies: int) -> None:
         name, events = self.view["name"], select.poll()
         listener = self._listeners.get(name)
+        if listener:
+            listener.begin()
         for descriptor in (replies, self._channel.fileno(), *([listener.descriptor] if listener else [])):
             events.register(descriptor, select.POLLIN)
         while True:
