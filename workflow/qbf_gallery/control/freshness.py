@@ -84,9 +84,8 @@ class Origins:
             [use, self._resolved.programs[use].identity, self._described["tools"][use[0]]]
             for use in parts.commands(edition, part)
         ]
-        sources = [self._of_part(parent) for parent in parts.parents(edition, part)] or self._resolved.sources[
-            part.name
-        ]
+        parents = [self._of_part(parent) for parent in parts.parents(edition, part)]
+        sources = parents if parents else self._resolved.sources[part.name]
         return fingerprint(code_hash(), shared, keys[part.kind][part.name], tools, sources, len(self._store.reruns()))
 
     @functools.cached_property

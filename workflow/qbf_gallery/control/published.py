@@ -25,22 +25,28 @@ def fresh_standings(session: Session, tracks: list[str]) -> str:
     return standings(session.results, tracks or None) + "\n"
 
 
+def _track_text(results: Path, name: str, track: dict[str, Any]) -> str:
+    """`track` is the track's entry in summary.json."""
+    title = f"Track {name}"
+    if track["presolved"]:
+        title += f", beside {track['presolved']:,} solved by preprocessing"
+    ranking = _rows(results / "tracks" / name / "ranking.csv")
+    text = ranking_text(title, ranking)
+    if sampled := track.get("sampled"):
+        if sampled["runs_not_made"]:
+            text = estimates_text(title, _rows(results / "tracks" / name / "estimates.csv"))
+        text += f"{sampled['text']}\n"
+    text += "".join(f"{sentence}\n" for sentence in podium_doubts(ranking))
+    if track["errors"]:
+        errors = ", ".join(f"{solver} {count:,}" for solver, count in track["errors"].items())
+        text += f"Runs that ended in an error: {errors}\n"
+    return text
+
+
 def standings(results: Path, tracks: list[str] | None) -> str:
     summary = read_json(results / "summary.json")
     shown = [name for name in tracks or summary["tracks"] if name not in summary["unfinished"]]
-    lines = []
-    for name in shown:
-        track = summary["tracks"][name]
-        title = f"Track {name}" + f", beside {track['presolved']:,} solved by preprocessing" * bool(track["presolved"])
-        errors = ", ".join(f"{solver} {count:,}" for solver, count in track["errors"].items())
-        ranking = _rows(results / "tracks" / name / "ranking.csv")
-        table = ranking_text(title, ranking)
-        if sampled := track.get("sampled"):
-            if sampled["runs_not_made"]:
-                table = estimates_text(title, _rows(results / "tracks" / name / "estimates.csv"))
-            table += f"{sampled['text']}\n"
-        table += "".join(f"{sentence}\n" for sentence in podium_doubts(ranking))
-        lines.append(table + f"Runs that ended in an error: {errors}\n" * bool(errors))
+    lines = [_track_text(results, name, summary["tracks"][name]) for name in shown]
     for path in sorted(results.glob("sets/*/formulas.csv")):
         if aside := [row for row in _rows(path) if row["set_aside"] == "True"]:
             lines.append(f"Set {path.parent.name}: {len(aside):,} set aside, each with its reason in {path}")
@@ -51,5 +57,6 @@ def standings(results: Path, tracks: list[str] | None) -> str:
         lines.append(estimate["text"])
     for verdict, text in (("wrong", "with a wrong answer"), ("disputed", "in dispute")):
         if count := sum(entry["verdict"] == verdict for entry in summary["discrepancies"]):
-            lines.append(f"{count:,} formula{'s' * (count > 1)} {text}: see {results / 'discrepancies'}")
+            formulas = "1 formula" if count == 1 else f"{count:,} formulas"
+            lines.append(f"{formulas} {text}: see {results / 'discrepancies'}")
     return printable("\n".join([*lines, f"Report: {results / 'report' / 'index.html'}"]))

@@ -35,23 +35,41 @@ class Site(NamedTuple):
         return self.minutes * 60 - self.margin if self.minutes else math.inf
 
 
+@dataclass(slots=True)
+class _Totals:
+    runs: int = 0
+    timeouts: int = 0
+    seconds: float = 0.0
+    """Those of the runs that did not time out."""
+
+    def mean(self, limit: float) -> float:
+        return min((self.timeouts * limit + self.seconds) / self.runs, limit)
+
+
 class Expectation:
     """A guess at a run's time: that of other runs on the formula, or else of the tool, or else half its limit."""
 
     def __init__(self, runs: Iterable[Record]) -> None:
-        totals: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0, 0.0])
-        for record in (record for record in runs if record.status != Status.CONVERTED):
-            place, amount = (1, 1.0) if record.status == Status.TIMEOUT else (2, record.wall_s)
-            for total in (totals[record.input], totals[record.tool]):  # each: runs, timeouts, the others' seconds
-                total[0] += 1
-                total[place] += amount
+        totals: dict[str, _Totals] = defaultdict(_Totals)
+        for record in runs:
+            if record.status == Status.CONVERTED:
+                continue
+            for total in (totals[record.input], totals[record.tool]):
+                total.runs += 1
+                if record.status == Status.TIMEOUT:
+                    total.timeouts += 1
+                else:
+                    total.seconds += record.wall_s
         self._totals = dict(totals)
 
     def _of_call(self, call: Call, formula: str) -> float:
         if call.program.kind == "converter":
             return 0.1
-        count, timeouts, seconds = self._totals.get(formula) or self._totals.get(call.program.identity) or (2, 1, 0)
-        return 0.01 + min((timeouts * call.time + seconds) / count, call.time) + (call.program.kind == "certification")
+        known = self._totals.get(formula) or self._totals.get(call.program.identity)
+        seconds = 0.01 + (known.mean(call.time) if known else call.time / 2)
+        if call.program.kind == "certification":
+            seconds += 1  # The certificate is checked too.
+        return seconds
 
     def of(self, task: Task) -> float:
         if task.chains:
