@@ -89,11 +89,13 @@ echo $n; echo 'You have 900 hours left.'; (sleep 3; start) > /dev/null 2>&1 &"""
     assert (lines(lab, "submissions"), lines(lab, "cancelled")) == (3, 0)
 
 
-def test_ctrl_c_during_a_refusal_cancels_the_other_jobs(lab):
+def test_ctrl_c_during_a_refusal_cancels_the_other_jobs_whichever_thread_it_reaches(lab):
     sbatch = "[ $n = 1 ] || { echo QOSMaxSubmitJobPerUserLimit >&2; exit 1; }; echo $n"
     process = start(lab, sbatch, "echo '1|PENDING|Priority'", outputs=["out1", "out2"])
     wait_until(lambda: lines(lab, "submissions") >= 2)
-    os.killpg(process.pid, signal.SIGINT)
+    # A signal that is sent to a thread's id goes to that thread, and Linux may choose any for Ctrl-C.
+    threads = sorted(map(int, os.listdir(f"/proc/{process.pid}/task")))
+    os.kill(next(thread for thread in threads if thread != process.pid), signal.SIGINT)
     printed_by(process, status=1)
     assert (lab.folder / "cancelled").read_text().startswith("--name=qbf-gallery-")
 

@@ -5,6 +5,7 @@ for any time. A job that Slurm refuses, preempts or loses with its node is submi
 """
 
 import contextlib
+import signal
 import threading
 import time
 from collections.abc import AsyncGenerator
@@ -53,6 +54,8 @@ class Executor(RemoteExecutor):
         self._latency_s = self.workflow.execution_settings.latency_wait
         # Records are files, and cheap to look at. Slurm is asked as rarely as Snakemake's setting says.
         self.next_seconds_between_status_checks = 1
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGURG, lambda _number, _frame: None)
 
     def run_job(self, job: JobExecutorInterface) -> None:
         """The job is submitted by the thread that watches all jobs, since Slurm may keep it waiting."""
@@ -61,6 +64,7 @@ class Executor(RemoteExecutor):
         self.report_job_submission(SubmittedJobInfo(job, aux={"own": _Job(script, JobRecord.create(script))}))
 
     async def check_active_jobs(self, active_jobs: list[SubmittedJobInfo]) -> AsyncGenerator[SubmittedJobInfo, None]:
+        _wake_main_thread()
         submitted = [info for info in active_jobs if _own(info).submitted]
         waiting = [info for info in active_jobs if not _own(info).submitted]
         if submitted or not waiting:
@@ -171,6 +175,14 @@ class Executor(RemoteExecutor):
                     return
                 time.sleep(pause_after(attempt))
         self.logger.warning(f"Slurm does not answer. Cancel the jobs later with `scancel --name={self._slurm.name}`.")
+
+
+def _wake_main_thread() -> None:
+    """Ctrl-C can reach a thread that is just starting `sbatch`, and Python acts on it only when its main thread wakes.
+
+    That thread sleeps until a job ends, so it is sent a signal that does nothing else.
+    """
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGURG)
 
 
 def _may_go_on(state: JobState, seen: Listed | None, slurm_answers: bool) -> bool:
