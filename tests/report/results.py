@@ -30,7 +30,7 @@ def formulas_of(runs, **columns):
         "universals": 3,
         "existentials": 7,
     }
-    return table.assign(**plain | sizes | columns)
+    return table.assign(**plain | sizes | {"input": table["formula"]} | columns)
 
 
 def write_results(folder, formulas_by_set, tracks, **summary):

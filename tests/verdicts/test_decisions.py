@@ -149,3 +149,11 @@ def test_a_doi_may_be_an_address(tmp_path):
         assert citation(load(Lab(tmp_path).edition(citation={"doi": doi}).path), "2027-01-01")["doi"] == "10.1000/a(1)"
     with pytest.raises(InputError, match="is not a DOI"):
         citation(load(Lab(tmp_path).edition(citation={"doi": "https://zenodo.org/1"}).path), "2027-01-01")
+
+
+def test_a_grid_is_withdrawn_from_one_track(tmp_path):
+    tools = {"g": {"command": "./g {k} {input}", "grid": {"k": [1, 2]}}}
+    track = {"set": "all", "solvers": ["g", "caqe"]}
+    tracks = {"t": track | {"withdrawn": {"g": "too slow"}}, "u": track}
+    found = load(Lab(tmp_path).edition(tools=tools, tracks=tracks).path).tracks
+    assert (found["t"].solvers, len(found["t"].withdrawn), len(found["u"].solvers)) == (["caqe"], 2, 3)

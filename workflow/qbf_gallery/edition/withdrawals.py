@@ -9,17 +9,22 @@ _KEYS_OF_ENTRIES = ("solvers", "preprocessors", "certifiers")
 
 def without_withdrawn(edition: Edition) -> Edition:
     """Each track keeps the names and reasons in its own `withdrawn`, for the roster."""
-    reasons = {name: tool.withdrawn for name, tool in edition.tools.items() if tool.withdrawn}
-    reasons |= {name: reasons[entry.grid] for name, entry in edition.grid_entries.items() if entry.grid in reasons}
-    if not reasons and not any(track.withdrawn for track in edition.tracks.values()):
+
+    def by_entry(reasons: dict[str, str]) -> dict[str, str]:
+        return {entry: reason for name, reason in reasons.items() for entry in edition.entries_of(name)}
+
+    everywhere = by_entry({name: tool.withdrawn for name, tool in edition.tools.items() if tool.withdrawn})
+    if not everywhere and not any(track.withdrawn for track in edition.tracks.values()):
         return edition
-    tracks = {name: _without(name, track, reasons | track.withdrawn) for name, track in edition.tracks.items()}
+    tracks = {
+        name: _without(name, track, everywhere, by_entry(track.withdrawn)) for name, track in edition.tracks.items()
+    }
     return edition.model_copy(update={"tracks": tracks})
 
 
-def _without(name: str, track: Track, reasons: dict[str, str]) -> Track:
+def _without(name: str, track: Track, everywhere: dict[str, str], here: dict[str, str]) -> Track:
     update: dict[str, object] = {}
-    withdrawn = dict(track.withdrawn)
+    reasons, withdrawn = everywhere | here, dict(here)
     for key, tools, _ in track.tool_lists():
         gone = [tool for tool in tools if tool in reasons]
         if not gone:
