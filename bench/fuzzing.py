@@ -31,6 +31,7 @@ CATALOGUE = ["depqbf", "caqe", "rareqs", "qute", "qfun", "nenofex", "bloqqer", "
 HANG_S = 1
 # $1 is Python, $2 QBFuzz, $3 the solver, and $4 a sound solver whose answer counts, if there is one.
 LOOP = f"""
+trap 'exit 0' INT  # QBFuzz catches it, so that the shell would go on.
 seed=0
 while :; do
     seed=$((seed + 1))

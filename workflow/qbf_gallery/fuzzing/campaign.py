@@ -25,6 +25,8 @@ MEMORY_MIB = 2048
 _ODD_SHARE = 0.3
 _FORMULAS_BETWEEN_PROOFS = 40
 _SHRINKING_SECONDS = 30
+_SECONDS_FOR_A_SLOW_RUN = 3
+_SHARE_FOR_SLOW_RUNS = 0.2
 _MOST_REJECTIONS = 5000
 _LIMITS = (Kind.HANG, Kind.MEMORY)
 _UNSPECIFIC = (*_LIMITS, Kind.WRONG, Kind.CHANGED)
@@ -57,7 +59,7 @@ class Campaign:
         self._times: deque[float] = deque(maxlen=21)
         self._began = time.monotonic()
         self._slow_s = 0.0
-        """The time spent on runs that passed a limit and proved to be no fault."""
+        """The time spent on shrinking large formulas on which a run passed a limit."""
 
     def run(self) -> Iterator[Fault]:
         """Each new fault, once it is shrunk."""
@@ -122,39 +124,47 @@ class Campaign:
             self.outcomes["without a result"] += 1
 
     def _new_faults(self, command: Command, draft: Draft, seen: Observation) -> Iterator[Fault]:
-        if not seen.symptom:
+        if seen.symptom and seen.symptom.kind in _LIMITS and not _is_small(draft):
+            draft, seen = self._made_small(command, draft, seen)
+        if not (symptom := seen.symptom):
             return
-        began, is_limit = time.monotonic(), seen.symptom.kind in _LIMITS
-        if is_limit and self._slow_s > (began - self._began) / 5 and not _is_small(draft):
-            return
-        if seen.symptom.kind not in _UNSPECIFIC and (
-            plain := self._groups.get((draft.format, seen.symptom, frozenset()))
-        ):
+        if symptom.kind not in _UNSPECIFIC and (plain := self._groups.get((draft.format, symptom, frozenset()))):
             plain.count += 1
             return
         reducer = Reducer(command, seen, draft.format, self._subject.accepts, self._patience())
         draft = shrinking.with_needed_oddities(draft, reducer.shows)
-        group = (draft.format, seen.symptom, oddities.present(draft))
+        group = (draft.format, symptom, oddities.present(draft))
         if group in self._groups:
-            self._groups[group].count += not is_limit or _is_small(draft)
+            self._groups[group].count += 1
             return
+        if symptom.kind in _LIMITS and not self._passes_full_limit(command, draft, reducer.last):
+            return
+        before = draft, reducer.last
         draft = shrinking.shrink(draft, reducer.shows, _SHRINKING_SECONDS)
-        if is_limit and not (_is_small(draft) and self._stays_past_limit(command, draft, reducer)):
-            self._slow_s += time.monotonic() - began
-            return
+        if symptom.kind in _LIMITS and not self._passes_full_limit(command, draft, reducer.last):
+            draft, reducer.last = before
         if not (fault := reducer.fault(oddities.present(draft))):
             return
-        known = self._groups.setdefault((draft.format, seen.symptom, fault.oddities), fault)
-        self._groups[group] = known
+        known = self._groups[group] = self._groups.setdefault((draft.format, symptom, fault.oddities), fault)
         if known is fault:
             self.faults.append(fault)
             yield fault
         else:
             known.count += 1
 
-    def _stays_past_limit(self, command: Command, draft: Draft, reducer: Reducer) -> bool:
-        again = command.observe(reducer.last.data, draft.format, self._settings.hang_s, _constantly(""))
-        return again.symptom == reducer.last.symptom
+    def _made_small(self, command: Command, draft: Draft, seen: Observation) -> tuple[Draft, Observation]:
+        """A run that passes a limit on a large formula may just be slow. It has a symptom only if that shrinks."""
+        began = time.monotonic()
+        if self._slow_s + _SECONDS_FOR_A_SLOW_RUN <= _SHARE_FOR_SLOW_RUNS * (began - self._began):
+            reducer = Reducer(command, seen, draft.format, self._subject.accepts, self._patience())
+            draft = shrinking.shrink(draft, reducer.shows, _SECONDS_FOR_A_SLOW_RUN)
+            self._slow_s += time.monotonic() - began
+            if _is_small(draft):
+                return draft, reducer.last
+        return draft, seen._replace(symptom=None)
+
+    def _passes_full_limit(self, command: Command, draft: Draft, seen: Observation) -> bool:
+        return command.observe(seen.data, draft.format, self._settings.hang_s, _constantly("")).symptom == seen.symptom
 
 
 def _is_small(draft: Draft) -> bool:

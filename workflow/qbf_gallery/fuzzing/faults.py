@@ -4,7 +4,6 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from qbf_gallery.certificates.evidence import extension
 from qbf_gallery.files import write_bytes
 from qbf_gallery.formulas.oddities import Standing, standing
 from qbf_gallery.fuzzing.symptoms import Command, Kind, Observation, Symptom
@@ -68,6 +67,8 @@ class Fault:
             lines.append("The tool need not accept such a file, and an edition would cleanse it first.")
         lines.append(self.evidence())
         if self.proof and self.proof.certificate:
+            from qbf_gallery.certificates.evidence import extension
+
             name = f"certificate.{extension(self.proof.certificate)}"
             files[name] = self.proof.certificate
             lines.append(f"To check that: qbf-gallery check shrunk.{self.format} {name}")
