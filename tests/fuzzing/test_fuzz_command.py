@@ -116,6 +116,15 @@ def test_an_invalid_certificate_is_found(gallery, enter):
     assert (status, "invalid proof on qdimacs from `certificate`" in said) == (1, True)
 
 
+def test_a_solver_of_a_fragment_gets_nothing_else(gallery, enter):
+    enter(
+        """test "$(grep -o '^[ae] [1-9]' $1 | cut -c1 | uniq | tr -d '\\n')" = ae || exit 30""",
+        accepts={"prefix": "ae"},
+    )
+    status, said = gallery("fuzz mine --seed 1 --formulas 40 --time 120")
+    assert (status, "40 formulas in" in said) == (0, True), said
+
+
 def test_a_tool_that_never_answers_does_not_pass(gallery, enter):
     enter("exit 0")
     status, said = gallery("fuzz mine --formulas 5")

@@ -16,9 +16,9 @@ import yaml
 from qbf_gallery import tarballs
 from qbf_gallery.archive.describing import declare_version, write_description
 from qbf_gallery.archive.runs import write_runs
-from qbf_gallery.archive.tools import ToolPacker, public_variables
+from qbf_gallery.archive.tools import ToolPacker
 from qbf_gallery.errors import GalleryError
-from qbf_gallery.execute.privacy import short_word
+from qbf_gallery.execute.privacy import public_variables, short_word
 from qbf_gallery.files import read_json, write_bytes, write_json
 from qbf_gallery.locations import PACKAGE, ROOT
 from qbf_gallery.sets.deriving import listing_path

@@ -90,7 +90,7 @@ class ToolPacker:
             files={},
             build=None,
             environment="environment.yaml" * bool(program.environment),
-            variables=public_variables(self._resolved.edition.all_tools[program.name].variables),
+            variables=privacy.public_variables(self._resolved.edition.all_tools[program.name].variables),
         )
 
     def _passed_on(self, program: Program) -> Program:
@@ -100,11 +100,6 @@ class ToolPacker:
             shutil.copytree(earlier / program.identity, self._folder / program.identity, dirs_exist_ok=True)
         recipe = earlier / program.identity / "environment.yaml"
         return dataclasses.replace(program, environment=recipe.name * recipe.exists())
-
-
-def public_variables(variables: Mapping[str, str]) -> dict[str, str]:
-    """Any value that might be a secret is left for the reader's own environment to give."""
-    return {name: value if privacy.is_switch(value) else f"${name}" for name, value in variables.items()}
 
 
 def _word(word: str, moves: Mapping[str, str]) -> str:

@@ -20,11 +20,16 @@ def add_edition(parser: argparse.ArgumentParser) -> None:
 
 def subject(args: argparse.Namespace) -> "Subject":
     from qbf_gallery.edition.loading import load
+    from qbf_gallery.edition.resolved import resolver_for
+    from qbf_gallery.errors import InputError
     from qbf_gallery.fuzzing.subject import Subject
     from qbf_gallery.tools.model import catalogue
+    from qbf_gallery.tools.resolving import Resolver
 
     path = args.edition or Path("edition.yaml")
     if not args.edition and not path.exists():
-        return Subject.named(args.tool, catalogue(), Path.cwd())
+        return Subject.named(args.tool, Resolver(catalogue(), Path.cwd()))
     edition = load(path)
-    return Subject.named(args.tool, edition.all_tools, path.absolute().parent, edition.sandbox)
+    if args.tool in edition.all_tools and (entries := edition.entries_of(args.tool)) != [args.tool]:
+        raise InputError(f"{args.tool} is a grid; name one of its entries, such as '{entries[0]}'")
+    return Subject.named(args.tool, resolver_for(edition, path.absolute().parent, [path], with_store=False))

@@ -31,6 +31,20 @@ def is_switch(value: str) -> bool:
     return bool(_SWITCH.fullmatch(value))
 
 
+def public_variables(variables: Mapping[str, str]) -> dict[str, str]:
+    """Any value that might be a secret is left for the reader's own environment to give."""
+    return {name: value if is_switch(value) else f"${name}" for name, value in variables.items()}
+
+
+def variable_lines(variables: Mapping[str, Mapping[str, str]]) -> list[str]:
+    """For a README: a line for each of these tools that sets variables."""
+    lines = []
+    for tool, own in variables.items():
+        if settings := [f"{name}={value}" for name, value in sorted(public_variables(own).items())]:
+            lines.append(f"Variables of {tool}: {' '.join(settings)}")
+    return lines
+
+
 def private_folders(program: Program) -> set[str]:
     files = [program.argv[0], *program.files] if program.argv else []
     folders = {os.path.dirname(file) for file in files} | {os.getcwd(), os.path.expanduser("~")}

@@ -52,7 +52,7 @@ class Fault:
             return "Another solver disagrees, but no certificate was found, so it is not proved who is right."
         return f"The formula is {self.proof.answer}, by {self.proof.method}."
 
-    def write(self, parent: Path, origin: str) -> Path:
+    def write(self, parent: Path, notes: list[str]) -> Path:
         """The folder's name follows from the shrunk formula, so that another campaign does not replace it."""
         if self.is_outside:
             parent /= "outside-the-standard"
@@ -61,7 +61,7 @@ class Fault:
         digest = hashlib.sha256(self.describe().encode() + self.shrunk.data).hexdigest()
         folder = parent / f"{self.symptom.kind.replace(' ', '-')}-{digest[:8]}"
         files = {f"formula.{self.format}": self.original, f"shrunk.{self.format}": self.shrunk.data}
-        lines = [f"{self.command.program.name}: {self.describe()}", origin, ""]
+        lines = [f"{self.command.program.name}: {self.describe()}", *notes, ""]
         lines.append(f"formula.{self.format} showed it first. All that follows is about shrunk.{self.format}.")
         if self.is_outside:
             lines.append("The tool need not accept such a file, and an edition would cleanse it first.")

@@ -26,6 +26,7 @@ class Reducer:
         self._first, self._symptom = first, first.symptom
         self._seconds = hang_s if first.symptom.kind == Kind.HANG else max(_LEAST_SECONDS, 5 * first.result.wall_s)
         self._needs_value = first.symptom.kind in (Kind.WRONG, Kind.CHANGED)
+        self._is_in_fragment = accepts(first.data, format)
         self.last = first
         """The latest run that had the symptom. It is that of the smallest formula."""
 
@@ -38,7 +39,7 @@ class Reducer:
         return self._shows(oddities.written(draft), value)
 
     def _shows(self, data: bytes, value: Callable[[], str]) -> bool:
-        if not self._accepts(data, self._format):
+        if self._is_in_fragment and not self._accepts(data, self._format):
             return False
         seen = self._command.observe(data, self._format, self._seconds, value if self._needs_value else lambda: "")
         if seen.symptom == self._symptom:

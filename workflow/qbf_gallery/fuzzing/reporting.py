@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from qbf_gallery.errors import InputError, UndecidedError
+from qbf_gallery.execute.privacy import variable_lines
 from qbf_gallery.fuzzing.campaign import Campaign, Settings
 from qbf_gallery.fuzzing.faults import Fault
 from qbf_gallery.fuzzing.subject import Subject
@@ -23,7 +24,7 @@ def fuzz(subject: Subject, settings: Settings, out: Path, say: Callable[[str], N
         try:
             for fault in campaign.run():
                 origin = f"It was found on formula {campaign.formulas.total():,} of the seed {settings.seed}."
-                folders.append((fault, fault.write(out, origin)))
+                folders.append((fault, fault.write(out, [origin, *variable_lines(subject.variables)])))
                 say(f"{time.monotonic() - began:6.1f} s  {fault.describe()}")
         except KeyboardInterrupt:
             say("Interrupted.")

@@ -1,6 +1,5 @@
 """Wrong and disputed answers, and for each such formula a folder with every run and the evidence."""
 
-import re
 import shutil
 from collections import defaultdict
 from collections.abc import Collection
@@ -9,10 +8,12 @@ from typing import Any
 
 from qbf_gallery.certificates.bundles import is_bundle
 from qbf_gallery.certificates.tracing import lacking_members
-from qbf_gallery.files import replacing, write_bytes, write_json
+from qbf_gallery.files import write_bytes, write_json
 from qbf_gallery.statuses import Verdict
 from qbf_gallery.verdicts.case import Case
+from qbf_gallery.verdicts.crashes import crashes, write_crashes
 from qbf_gallery.verdicts.examining import NEGATION, Statement
+from qbf_gallery.verdicts.folders import copy_files, stem, variables_of
 
 _EVIDENCE = {
     "certificate": "a validated certificate",
@@ -58,7 +59,6 @@ class Discrepancies:
         node, truth = case.nodes[formula], case.judgement.truths.get(formula)
         is_wrong = any(statement.claim in case.judgement.wrong for statement, _ in judged)
         is_open = not truth and any(verdict == Verdict.DISPUTED for _, verdict in judged)
-        stem = re.sub(r"[^\w.-]+", "_", node.name.rpartition("/")[2], flags=re.ASCII).lstrip(".-")[:60]
         return {
             "formula": node.name + " (preprocessed)" * node.descendant,
             "tracks": sorted({statement.claim.track for statement, _ in judged}),
@@ -70,7 +70,7 @@ class Discrepancies:
             "truth": truth.answer if truth else "",
             "evidence": self._evidence(formula, is_wrong),
             "advice": self._advice(node.format) if is_open else "",
-            "folder": f"discrepancies/{stem}-{formula[:8]}",
+            "folder": f"discrepancies/{stem(node.name)}-{formula[:8]}",
         }
 
     def _evidence(self, formula: str, is_wrong: bool) -> str:
@@ -95,12 +95,16 @@ class Discrepancies:
         return f"No certificate came of the budget. Raise `disputes: {{time, memory, formulas}}`, or {ruling}"
 
     def write(self, results: Path, withheld: Collection[str] = ()) -> None:
+        """Crashes get folders too."""
+        crashed = crashes(self._case)
         wanted = {results / entry["folder"] for entry in self.entries.values()}
+        wanted |= {results / crash.folder for crash in crashed}
         for folder in set((results / "discrepancies").glob("*")) - wanted:
             if folder.is_dir() and not any(folder.glob("shrunk.*")):
                 shutil.rmtree(folder)
         for formula, entry in self.entries.items():
             self._write_folder(results / entry["folder"], formula, entry, withheld)
+        write_crashes(results, crashed, self._case, withheld)
 
     def _write_folder(self, folder: Path, formula: str, entry: dict[str, Any], withheld: Collection[str]) -> None:
         case, store = self._case, self._case.replay.store
@@ -127,6 +131,7 @@ class Discrepancies:
             lines += [
                 "",
                 f"== {claim.tool} in track {claim.track}: {claim.answer}, {verdict}",
+                *variables_of(case.replay.edition, call.program.name if call else claim.tool),
                 store.log(statement.log),
             ]
             if contradiction := case.contradictions.get(claim):
@@ -142,7 +147,4 @@ class Discrepancies:
         write_json(
             folder / "case.json", {"formula": f"formula.{format}", "truth": entry["truth"], "runs": runs}, indent=1
         )
-        for name, digest in files.items():
-            if digest not in withheld and digest in store.objects and not (folder / name).exists():
-                with replacing(folder / name) as partial:
-                    store.objects.copy(digest, partial)
+        copy_files(folder, files, store.objects, withheld)

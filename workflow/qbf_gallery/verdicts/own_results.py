@@ -16,6 +16,7 @@ from qbf_gallery.sets.members import newest_table
 from qbf_gallery.statuses import Status, Verdict
 from qbf_gallery.store.store import Store
 from qbf_gallery.tracks.judged import RUN_COLUMNS
+from qbf_gallery.verdicts.folders import stem, variables_of
 from qbf_gallery.verdicts.needed import with_products
 
 _TEXT = ("tool", "base_solver", "preprocessor", "certifier", "cause", "not_final", "input", "evidence")
@@ -132,8 +133,7 @@ class _Package:
         return self._logs.setdefault(log, f"logs/{len(self._logs) + 1}.txt") if log else ""
 
     def _failure(self, formula: str, rows: list[dict[str, Any]]) -> Iterator[tuple[str, bytes]]:
-        stem = re.sub(r"[^\w.-]+", "_", rows[0]["formula"].rpartition("/")[2], flags=re.ASCII).lstrip(".-")[:60]
-        folder, logs = f"failures/{stem}-{formula[:8]}", {row["log"] for row in rows}
+        folder, logs = f"failures/{stem(rows[0]['formula'])}-{formula[:8]}", {row["log"] for row in rows}
         lines = [rows[0]["formula"]]
         files: dict[str, bytes] = {}
         if formula in self._store.objects:
@@ -147,7 +147,8 @@ class _Package:
                         files.setdefault(path.name, path.read_bytes())
         for row in rows:
             outcome = f"{row['answer']}, {row['verdict']}" if row.get("verdict") in _DOUBTED else row["cause"]
-            lines += ["", f"== {row['solver']} in track {row['track']}: {outcome}", self._store.log(row["log"])]
+            lines += ["", f"== {row['solver']} in track {row['track']}: {outcome}"]
+            lines += [*variables_of(self._edition, row["solver"]), self._store.log(row["log"])]
         yield f"{folder}/README.txt", "\n".join(lines).encode(errors="replace")
         if formula not in self._closed:
             yield from ((f"{folder}/{name}", data) for name, data in files.items())

@@ -1,8 +1,9 @@
-"""Shrink the formula of a discrepancy folder for as long as two solvers disagree on it."""
+"""Shrink the formula of a discrepancy folder for as long as two solvers disagree on it, or its tool crashes."""
 
 from pathlib import Path
 from typing import Any
 
+from qbf_gallery.admission.proofs import proof_program
 from qbf_gallery.edition.references import nearest
 from qbf_gallery.edition.resolved import Resolved
 from qbf_gallery.errors import GalleryError, InputError
@@ -12,6 +13,8 @@ from qbf_gallery.formulas.drafts import Draft
 from qbf_gallery.formulas.oddities import written
 from qbf_gallery.formulas.reading import read
 from qbf_gallery.formulas.shrinking import shrink
+from qbf_gallery.fuzzing.files import shrink_file
+from qbf_gallery.fuzzing.subject import Subject
 from qbf_gallery.statuses import Verdict
 from qbf_gallery.tools.model import catalogue
 from qbf_gallery.tools.programs import Program
@@ -24,6 +27,8 @@ def shrink_discrepancy(folder: Path, names: list[str] | None, seconds: float) ->
     if not (folder / "case.json").is_file() or not judged.is_file():
         raise InputError(f"{folder} is not one of the folders in results/<name>/discrepancies")
     case, resolved = read_json(folder / "case.json"), Resolved.from_json(read_json(judged))
+    if "crashed" in case:
+        return _shrink_crash(folder / case["formula"], case["crashed"], resolved, seconds, names)
     reading = read(folder / case["formula"])
     programs = [_program(resolved, name) for name in names or _opponents(case, reading.format)]
     limit = min(seconds, max((run["time"] for run in case["runs"]), default=seconds))
@@ -47,6 +52,21 @@ def shrink_discrepancy(folder: Path, names: list[str] | None, seconds: float) ->
     write_bytes(path, data)
     before, after = given.literal_count(), small.literal_count()
     return f"{path}: {after:,} of {before:,} literals are left; {' and '.join(said)}"
+
+
+def _shrink_crash(
+    path: Path, crashed: dict[str, str], resolved: Resolved, seconds: float, names: list[str] | None
+) -> str:
+    if names:
+        raise InputError(f"{path.parent} is about a crash, so --solvers does not apply")
+    name, key = crashed["tool"], crashed["command"]
+    if (name, key) not in resolved.programs:
+        raise InputError(f"the edition has no tool {name} any more; try `shrink {path} --tool TOOL`")
+    program = resolved.programs[name, key]
+    if key != "command":
+        program = proof_program(key, lambda use: resolved.programs.get((name, use)) or resolved.programs[name, key])
+    subject = Subject({"command": program}, resolved.edition.all_tools[name].base or name, {})
+    return shrink_file(path, subject, seconds, None, path.with_stem("shrunk"))
 
 
 def _opponents(case: dict[str, Any], format: str) -> list[str]:
