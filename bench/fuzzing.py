@@ -50,6 +50,8 @@ class Spent(NamedTuple):
     output: str
     ended: bool
     """Whether it ended by itself."""
+    noticed: float
+    """The CPU time by which `fuzz` had last said that it starts to shrink."""
 
 
 def tree_cpu(root: psutil.Process) -> float:
@@ -67,16 +69,18 @@ def spend(command: list[object], cwd: Path, seconds: float) -> Spent:
         words = list(map(str, command))
         process = subprocess.Popen(words, cwd=cwd, stdout=output, stderr=output, process_group=0)
         root, before = psutil.Process(process.pid), sum(os.times()[2:4])
-        cpu, ended = 0.0, False
+        cpu, ended, noticed, notices = 0.0, False, 0.0, 0
         while not ended and (cpu := max(cpu, tree_cpu(root))) < seconds:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(0.5)
+                process.wait(0.05 if cpu < 10 else 1)
                 ended = True
+            if (count := os.pread(output.fileno(), 1 << 16, 0).count(b"shrinking:")) > notices:
+                noticed, notices = sum(os.times()[2:4]) - before if ended else tree_cpu(root), count
         if not ended:
             os.killpg(process.pid, signal.SIGINT)
             process.wait()
         output.seek(0)
-        return Spent(max(cpu, sum(os.times()[2:4]) - before), output.read(), ended)
+        return Spent(max(cpu, sum(os.times()[2:4]) - before), output.read(), ended, noticed)
 
 
 def fuzz(tool: str, folder: Path, seconds: float, *more: object) -> Spent:
@@ -106,7 +110,7 @@ def faults(args: argparse.Namespace) -> None:
     def first(tool: str, oddity: str) -> str:
         for count in range(1, 10):
             spent = fuzz(tool, args.work / "faults", 60, "--faults", count)
-            if re.search(rf"wrong answer on \w+ \[{oddity}\]", spent.output):
+            if re.search(rf"Faults:.*wrong answer on \w+ \[{oddity}\]", spent.output, re.DOTALL):
                 return f"{spent.cpu:.1f} s"
             if not spent.ended:
                 break
@@ -131,6 +135,7 @@ def folder_of(args: argparse.Namespace, mutant: mutants.Mutant) -> Path:
 
 
 def find_mutants(args: argparse.Namespace) -> None:
+    """QBFuzz does not shrink, so our time ends where shrinking starts. It counts only if the fault is then proved."""
     original, all_mutants = mutants.build(args.work, args.mutants, seed=1)
 
     def rows() -> Iterator[list[object]]:
@@ -140,7 +145,10 @@ def find_mutants(args: argparse.Namespace) -> None:
             ours = fuzz("mine", folder, args.seconds, "--faults", 1, "--hang", HANG_S)
             theirs = qbfuzz(args, folder, mutant.executable, original)
             (folder / "qbfuzz.txt").write_text(theirs.output)
-            times = [ours.cpu if "Faults:" in ours.output else None, theirs.cpu if "found" in theirs.output else None]
+            times = [
+                ours.noticed if "Faults:" in ours.output else None,
+                theirs.cpu if "found" in theirs.output else None,
+            ]
             for side, time in enumerate(times):
                 found[side] += time is not None
                 seconds[side] += (time or args.seconds) if any(times) else 0
@@ -148,7 +156,7 @@ def find_mutants(args: argparse.Namespace) -> None:
         yield ["Found", *found]
         yield [f"Time on those that either found, with {args.seconds:g} s for a miss", *(f"{s:.1f} s" for s in seconds)]
 
-    print_table(["Line of qdpll.c", "`fuzz`, with shrinking", "QBFuzz"], rows())
+    print_table(["Line of qdpll.c", "`fuzz`", "QBFuzz"], rows())
 
 
 def literals(path: Path) -> int:

@@ -62,6 +62,12 @@ def test_the_wrong_answer_on_tautologies_is_found_and_shrunk(gallery, solve, too
     assert "The formula is sat, by trying all assignments." in small.with_name("README.txt").read_text()
 
 
+def test_qutes_wrong_answer_on_complementary_inputs_is_found(gallery, enter, real_tool):
+    enter(f'exec {real_tool("qute")} "$1"', formats=["qcir"])
+    status, said = gallery("fuzz mine --seed 1 --faults 1 --time 120")
+    assert (status, "wrong answer on qcir [complementary inputs]" in said) == (1, True), said
+
+
 def test_a_sound_solver_passes_and_its_proofs_are_checked(gallery):
     status, said = gallery("fuzz depqbf --seed 1 --formulas 150 --time 120")
     assert status == 0

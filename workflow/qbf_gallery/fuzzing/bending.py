@@ -121,6 +121,17 @@ def _constant(random: Random, draft: Draft) -> Draft:
     return replace(draft, gates=[Gate(name, random.choice(("and", "or"))), *draft.gates], rows=[[], *rows])
 
 
+def _contradictions(random: Random, draft: Draft) -> Draft:
+    """As `_tautologies`: the output is joined with gates such as or(x, -x), which leave its value as it is."""
+    variables, first = draft.declared(), max(draft.names()) + 1
+    chosen = random.sample(variables, random.choice((1, len(variables), len(variables))))
+    inner, outer = random.sample(("and", "or"), 2)
+    names, output = list(range(first, first + len(chosen))), first + len(chosen)
+    gates = [*draft.gates, *(Gate(name, inner) for name in names), Gate(output, outer)]
+    rows = [*draft.rows, *(_inserted(random, [v], [-v]) for v in chosen), [draft.output, *names]]
+    return replace(draft, gates=gates, rows=rows, output=output)
+
+
 def _negated_output(random: Random, draft: Draft) -> Draft:
     return replace(draft, output=-draft.output)
 
@@ -131,4 +142,12 @@ def _unreachable_gates(random: Random, draft: Draft) -> Draft:
 
 _ANY_FORMAT = (_repeating(1), _repeating(-1), _free_variables, _unused_variable, _split_block)
 _CNF_BENDS = (*_ANY_FORMAT, _tautologies, _tautologies, _empty_block, _innermost_universal, _empty_clause, _no_clauses)
-_CIRCUIT_BENDS = (*_ANY_FORMAT, _repeating(-1), _richer_gates, _constant, _negated_output, _unreachable_gates)
+_CIRCUIT_BENDS = (
+    *_ANY_FORMAT,
+    _contradictions,
+    _contradictions,
+    _richer_gates,
+    _constant,
+    _negated_output,
+    _unreachable_gates,
+)

@@ -15,7 +15,7 @@ from qbf_gallery.execute.executor import RunExecutor
 from qbf_gallery.formulas import oddities, shrinking
 from qbf_gallery.formulas.drafts import Draft
 from qbf_gallery.fuzzing import bending, shapes, truth
-from qbf_gallery.fuzzing.faults import Fault
+from qbf_gallery.fuzzing.faults import Fault, description
 from qbf_gallery.fuzzing.reducing import Reducer
 from qbf_gallery.fuzzing.subject import Subject
 from qbf_gallery.fuzzing.symptoms import Command, Kind, Observation, Symptom
@@ -46,7 +46,11 @@ class Settings:
 
 
 class Campaign:
-    def __init__(self, executor: RunExecutor, subject: Subject, settings: Settings) -> None:
+    def __init__(
+        self, executor: RunExecutor, subject: Subject, settings: Settings, tell: Callable[[str], None]
+    ) -> None:
+        """`tell` hears of what seems to be a new fault, before that is shrunk and proved."""
+        self._tell = tell
         self.faults: list[Fault] = []
         self.formulas: Counter[str] = Counter()
         """How many of each format were tried."""
@@ -139,6 +143,7 @@ class Campaign:
             return
         if symptom.kind in _LIMITS and not self._passes_full_limit(command, draft, reducer.last):
             return
+        self._tell(description(command, symptom, draft.format, oddities.present(draft)))
         before = draft, reducer.last
         draft = shrinking.shrink(draft, reducer.shows, _SHRINKING_SECONDS)
         if symptom.kind in _LIMITS and not self._passes_full_limit(command, draft, reducer.last):

@@ -10,6 +10,15 @@ from qbf_gallery.fuzzing.symptoms import Command, Kind, Observation, Symptom
 from qbf_gallery.fuzzing.truth import Proof
 
 
+def description(command: Command, symptom: Symptom, format: str, oddities: frozenset[str]) -> str:
+    text = f"{symptom.kind} on {format}"
+    if command.key != "command":
+        text += f" from `{command.key}`"
+    if oddities:
+        text += f" [{', '.join(sorted(oddities))}]"
+    return f"{text}: {symptom.detail}" if symptom.detail else text
+
+
 @dataclass
 class Fault:
     command: Command
@@ -35,12 +44,7 @@ class Fault:
         return Standing.OUTSIDE in standings or (Standing.OPTIONAL in standings and self.symptom.kind == Kind.ERROR)
 
     def describe(self) -> str:
-        text = f"{self.symptom.kind} on {self.format}"
-        if self.command.key != "command":
-            text += f" from `{self.command.key}`"
-        if self.oddities:
-            text += f" [{', '.join(sorted(self.oddities))}]"
-        return f"{text}: {self.symptom.detail}" if self.symptom.detail else text
+        return description(self.command, self.symptom, self.format, self.oddities)
 
     def evidence(self) -> str:
         if self.symptom.kind == Kind.PROOF:

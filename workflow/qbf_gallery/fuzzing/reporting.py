@@ -19,13 +19,16 @@ def fuzz(subject: Subject, settings: Settings, out: Path, say: Callable[[str], N
     _check_writable(out)
     say(f"Fuzzing {name} on {', '.join(subject.formats())} with seed {settings.seed}.")
     folders: list[tuple[Fault, Path]] = []
+
+    def tell(seen: str) -> None:
+        say(f"{time.monotonic() - began:6.1f} s  shrinking: {seen}")
+
     with run_executor() as executor:
-        campaign = Campaign(executor, subject, settings)
+        campaign = Campaign(executor, subject, settings, tell)
         try:
             for fault in campaign.run():
                 origin = f"It was found on formula {campaign.formulas.total():,} of the seed {settings.seed}."
                 folders.append((fault, fault.write(out, [origin, *variable_lines(subject.variables)])))
-                say(f"{time.monotonic() - began:6.1f} s  {fault.describe()}")
         except KeyboardInterrupt:
             say("Interrupted.")
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in campaign.outcomes.most_common() if count)
