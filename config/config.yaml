@@ -2,6 +2,7 @@
 name: demo
 seed: 1
 limits: {time: 1, memory: 2G}
+disputes: {time: 3}  # for each formula that is in dispute, or audited
 
 sets:
   families: {generate: [EQ, KBKF, PARITY, CR, TRUEKBKF, TRUEPARITY], sizes: 4..28 by 4}

@@ -114,7 +114,7 @@ class Controller:
 
     def show_progress(self) -> None:
         if self._session:
-            self._display = Display(self._session, 10 if self._session.settings["site"]["cluster"] else 0.5)
+            self._display = Display(self._session, 10 if self._session.settings["site"]["cluster"] else 1)
             logger.addFilter(self._before_message)
 
     def _before_message(self, _record: logging.LogRecord) -> bool:

@@ -106,7 +106,8 @@ def pack(tasks: list[Task], expectation: Expectation, site: Site, seed: int) -> 
     if site.cluster:
         count = min(max(total / 1200, 4), _MOST_JOBS_IN_A_WAVE)
     else:
-        count = min(max(total / 30, site.cores), 8 * site.cores)
+        # Starting a batch takes a good part of a second, so a few seconds of work are not spread over all cores.
+        count = min(max(total / 30, min(site.cores, total / 2)), 8 * site.cores)
     batches = []
     for (memory, cores), group in sorted(groups.items()):
         if not site.cluster:
