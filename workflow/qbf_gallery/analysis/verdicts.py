@@ -56,15 +56,38 @@ class Evidence:
     """Tracks and tools that are out for something other than these answers, such as a refuted certificate."""
     bases: dict[str, str] = field(default_factory=dict)
     """For a tool that is a variant, the solver of which it is one."""
+    stages: dict[str, list[str]] = field(default_factory=dict)
+    """For a tool that is made of others, their names."""
     relayed: dict[Claim, str] = field(default_factory=dict)
     """For the answer of a whole chain, the preprocessor that gave it."""
+    prepared_by: dict[Claim, set[str]] = field(default_factory=dict)
+    """For the answer of a whole chain, the preprocessors that had changed the formula by then."""
 
     def author(self, claim: Claim) -> str:
         return self.relayed.get(claim, claim.tool) if self.relayed else claim.tool
 
-    def base(self, claim: Claim) -> str:
+    def parties(self, claim: Claim) -> set[str]:
+        """The bases of the tools that had a hand in an answer. A fault in any one of them could make it wrong."""
         author = self.author(claim)
-        return self.bases.get(author, author)
+        tools = [author, *self.stages.get(author, ()), *self.prepared_by.get(claim, ())]
+        return {self.bases.get(tool, tool) for tool in tools}
+
+
+class Witnesses:
+    """Who gives each answer. They corroborate it only if no single party has had a hand in all their answers."""
+
+    def __init__(self) -> None:
+        self._common: dict[tuple[str, str], set[str]] = {}
+
+    def add(self, formula: str, answer: str, parties: set[str]) -> None:
+        self._common[formula, answer] = self._common.get((formula, answer), parties) & parties
+
+    def corroborate(self, formula: str, answer: str) -> bool:
+        return self._common.get((formula, answer)) == set()
+
+    def corroborate_with(self, formula: str, answer: str, parties: set[str]) -> bool:
+        """Whether they would, together with an answer of these parties."""
+        return self._common.get((formula, answer), parties).isdisjoint(parties)
 
 
 class Lineages:
@@ -118,13 +141,15 @@ class Judgement:
 
         self._given = {(claim.formula, claim.answer) for claim in claims}
         self._said: dict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
-        self._witnesses: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._on_lineage, self._on_formula = Witnesses(), Witnesses()
         for claim in claims:
             if claim not in self.wrong:
-                key = self.lineages.of(claim.formula), claim.answer
-                self._said[key].add((claim.track, claim.tool))
+                lineage = self.lineages.of(claim.formula)
+                self._said[lineage, claim.answer].add((claim.track, claim.tool))
                 if evidence.author(claim) not in self.unsound:
-                    self._witnesses[key].add(evidence.base(claim))
+                    parties = evidence.parties(claim)
+                    self._on_lineage.add(lineage, claim.answer, parties)
+                    self._on_formula.add(claim.formula, claim.answer, parties)
 
     def _refuted(self, claim: Claim) -> bool:
         truth = self.truths.get(claim.formula)
@@ -151,11 +176,11 @@ class Judgement:
                 for claim in contradicted
                 if claim.formula not in upheld or claim.answer != labels[claim.formula]
             }
-            bases: dict[str, set[str]] = defaultdict(set)
+            supporters = Witnesses()
             for claim in supporting:
                 if evidence.author(claim) not in doubted:
-                    bases[claim.formula].add(evidence.base(claim))
-            remaining = {formula for formula in upheld if len(bases[formula]) > 1}
+                    supporters.add(claim.formula, claim.answer, evidence.parties(claim))
+            remaining = {formula for formula in upheld if supporters.corroborate(formula, labels[formula])}
             if remaining == upheld:
                 return upheld
             upheld = remaining
@@ -179,9 +204,12 @@ class Judgement:
         return Verdict.UNCHECKED, "" if self.is_lone(claim) else "agreement"
 
     def is_lone(self, claim: Claim) -> bool:
-        """Whether no sound tool of another base gives this answer."""
-        witnesses = self._witnesses.get((self.lineages.of(claim.formula), claim.answer), ())
-        return all(base == self._evidence.base(claim) for base in witnesses)
+        """Whether one party has had a hand in this answer, and in each like it that a sound tool gives."""
+        parties = self._evidence.parties(claim)
+        if claim in self._evidence.relayed:
+            # Answers on what the chain made of the formula cannot show that it kept the value.
+            return not self._on_formula.corroborate_with(claim.formula, claim.answer, parties)
+        return not self._on_lineage.corroborate_with(self.lineages.of(claim.formula), claim.answer, parties)
 
     def rests_on(self, claim: Claim, original: str = "") -> str:
         """The `Reliance` of the verdict, or nothing if the answer is proved, corroborated or in dispute.

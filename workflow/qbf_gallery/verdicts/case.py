@@ -24,6 +24,7 @@ from qbf_gallery.demand.requests import Run
 from qbf_gallery.replay import Replay
 from qbf_gallery.store.formulas import Formula
 from qbf_gallery.tracks.results import TrackResults
+from qbf_gallery.verdicts import kinship
 from qbf_gallery.verdicts.examining import Statement, contradictions, stored_answers
 from qbf_gallery.verdicts.rulings import bound_rulings
 from qbf_gallery.verdicts.seeking import found_certificates
@@ -49,7 +50,7 @@ class Case:
         self.nodes: dict[str, Node] = {}
         self.edge_logs: dict[Edge, str] = {}
         self._earlier_builds: dict[str, str] = {}
-        self._given = Evidence(bases=self._bases())
+        self._given = Evidence(bases=kinship.bases(replay), stages=kinship.stages(replay))
         """What is known without certificates, rulings and cross-examinations."""
         self._note_members()
         self.statements = [s for name, results in self.tracks.items() for s in self._statements(name, results)]
@@ -149,16 +150,6 @@ class Case:
         self._given.bases[name] = self._given.bases.get(tool, tool)
         return name
 
-    def _bases(self) -> dict[str, str]:
-        """Two names for one build have one base, whatever the edition says."""
-        tools, by_build = self.replay.edition.all_tools, dict[str, str]()
-        programs = sorted(self.replay.resolved.programs.items(), key=lambda pair: not tools[pair[0][0]].base)
-        bases: dict[str, str] = {}
-        for (name, _), program in programs:
-            base = by_build.setdefault(program.identity, tools[name].base or name)
-            bases.setdefault(name, base)
-        return bases
-
     def _note_members(self) -> None:
         labels: dict[str, set[str]] = defaultdict(set)
         members = [member for table in self.sets.values() for member in table if member.input]
@@ -194,6 +185,7 @@ class Case:
                 yield Statement(Claim(call.input, track, call.program.name, answer), record.log, call)
                 whole_chain = Claim(member.input, track, name, answer)
                 self._given.relayed[whole_chain] = call.program.name
+                self._given.prepared_by[whole_chain] = {step.tool for step in result.progress.path()}
                 yield Statement(whole_chain, record.log)
         yield from self._presolved(track)
         yield from self._on_former_members(track, results)
@@ -231,7 +223,8 @@ class Case:
             for record in self.replay.demand.runs.by_pair.get((run.call.program.identity, run.call.input), ()):
                 for attempt in (record.made or {}).get("attempts", ()):
                     if attempt.get("refuted"):
-                        found.setdefault((track, run.tool), []).append((run, attempt["certificate"]))
+                        its_run = run._replace(record=record)
+                        found.setdefault((track, run.tool), []).append((its_run, attempt["certificate"]))
         return found
 
     def _ruled_out(self) -> set[tuple[str, str]]:
