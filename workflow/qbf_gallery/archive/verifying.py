@@ -12,8 +12,11 @@ from qbf_gallery.archive.formulas import FormulaChecks
 from qbf_gallery.archive.opening import Opened
 from qbf_gallery.archive.records import inconsistent_records
 from qbf_gallery.archive.sets import frozen_differences
+from qbf_gallery.certificates.outcome import Outcome
 from qbf_gallery.errors import GalleryError, UndecidedError
 from qbf_gallery.files import file_hash, read_json
+from qbf_gallery.formulas.compression import decompressed
+from qbf_gallery.formulas.reading import parse
 from qbf_gallery.locations import PACKAGE, RESOURCES
 from qbf_gallery.replay import Replay
 from qbf_gallery.verdicts.case import Case
@@ -160,27 +163,18 @@ class Verification:
         }
         checkable = sorted(own for own in claimed if withheld.isdisjoint(own))
         for answer, file, formula in checkable:
-            from qbf_gallery.certificates.evidence import check_evidence
-            from qbf_gallery.formulas.reading import parse
-
             node = case.nodes.get(formula)
             name = f"the certificate {file[:12]} of {node.name if node else formula}"
             if file not in objects or formula not in objects:
                 yield f"{name} is missing, or its formula is"
                 continue
-            reading = parse(objects.get(formula), f"formula.{node.format if node else 'qdimacs'}")
-            outcome = check_evidence(reading.formula, objects.get(file), file[:12], seconds=self._seconds)
-            if outcome.status == "undecided":
-                raise UndecidedError(f"{name} could not be validated within {self._seconds:g} s; raise --time")
+            outcome = self._checked(name, file, formula, node.format if node else "qdimacs")
             if (outcome.status, outcome.proves) != ("valid", answer):
                 yield f"{name} does not prove {answer}: {outcome.reason or outcome.status}"
         self.notes.append(f"Validated again: {len(checkable):,} of {len(claimed):,} certificates.")
 
     def _refutations(self, case: Case) -> Iterator[str]:
         """A certificate that disqualifies its solver must be refuted again."""
-        from qbf_gallery.certificates.checking import check
-        from qbf_gallery.formulas.reading import parse
-
         objects, withheld = self._archive.store.objects, set(self._archive.missing())
         for run, file in (pair for pairs in case.refuted_certificates.values() for pair in pairs):
             name, formula = f"the refuted certificate of {run.tool} for {run.formula.name}", run.call.input
@@ -189,12 +183,20 @@ class Verification:
             if file not in objects or formula not in objects:
                 yield f"{name} is missing, or its formula is"
                 continue
-            reading = parse(objects.get(formula), f"formula.{run.call.format}")
-            outcome = check(reading.formula, objects.get(file), file[:12], seconds=self._seconds)
-            if outcome.status == "undecided":
-                raise UndecidedError(f"{name} could not be checked within {self._seconds:g} s; raise --time")
-            if not outcome.refuted:
+            outcome = self._checked(name, file, formula, run.call.format)
+            if not outcome.refutes(run.record.answer):
                 yield f"{name} is not refuted: {outcome.reason}"
+
+    def _checked(self, name: str, file: str, formula: str, format: str) -> Outcome:
+        """A certificate is stored as its solver wrote it, so it may be compressed, and may be a bundle."""
+        from qbf_gallery.certificates.evidence import check_evidence
+
+        objects = self._archive.store.objects
+        reading = parse(objects.get(formula), f"formula.{format}")
+        outcome = check_evidence(reading.formula, decompressed(objects.get(file)), file[:12], seconds=self._seconds)
+        if outcome.status == "undecided":
+            raise UndecidedError(f"{name} could not be validated within {self._seconds:g} s; raise --time")
+        return outcome
 
 
 def _has_our_source(pipeline: Path) -> bool:

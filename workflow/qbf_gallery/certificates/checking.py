@@ -11,7 +11,7 @@ from qbf_gallery.certificates import aiger, core, hints, search
 from qbf_gallery.certificates.aiger import Aiger
 from qbf_gallery.certificates.game import Subject
 from qbf_gallery.certificates.kernels import Array
-from qbf_gallery.certificates.outcome import InvalidError, Outcome, RefutedError
+from qbf_gallery.certificates.outcome import Answer, InvalidError, Outcome, RefutedError
 from qbf_gallery.errors import UndecidedError
 from qbf_gallery.formulas.circuit import Circuit
 from qbf_gallery.formulas.cnf import Cnf
@@ -30,8 +30,10 @@ def check(formula: Cnf | Circuit, certificate: bytes, name: str, *, seconds: flo
         graph = aiger.parse(certificate, name)
         gates = len(graph.gates)
         outcome = _validate(Subject.of(formula), graph, certificate, deadline)
+    except RefutedError as error:
+        outcome = Outcome("invalid", reason=str(error), refuted=True, refuted_for=error.meant_for)
     except InvalidError as error:
-        outcome = Outcome("invalid", reason=str(error), refuted=isinstance(error, RefutedError))
+        outcome = Outcome("invalid", reason=str(error))
     except UndecidedError as error:
         outcome = Outcome("undecided", reason=str(error))
     except MemoryError:
@@ -50,8 +52,8 @@ def _validate(subject: Subject, graph: Aiger, certificate: bytes, deadline: floa
         claim = bool(graph.outputs[-1])
         graph = graph._replace(outputs=graph.outputs[:-1], output_names=graph.output_names[:-1])
     inputs, outputs = _variables(subject, graph.input_names, "input"), _variables(subject, graph.output_names, "output")
-    failures = []
-    for skolem in _kinds(subject, inputs, outputs, claim):
+    kinds, failures = _kinds(subject, inputs, outputs, claim), []
+    for skolem in kinds:
         # A variable of the loser that is no input, or of a circuit's encoding, is a node of its own after the gates.
         free = game.winners(not skolem) | subject.is_gate
         free[inputs] = False
@@ -62,7 +64,7 @@ def _validate(subject: Subject, graph: Aiger, certificate: bytes, deadline: floa
         values = np.zeros(len(game.numbers), np.int32)
         values[inputs], values[outputs] = 2 * np.arange(1, first), graph.outputs
         values[free] = 2 * np.arange(end, len(operands))
-        _check_dependencies(subject, operands, inputs, outputs, values)
+        _check_dependencies(subject, skolem, operands, inputs, outputs, values)
         if not _follow_hints(subject, skolem, operands, values, graph, certificate, deadline):
             play = search.winning_play(subject, skolem, operands, values, deadline)
             if play is not None:
@@ -71,7 +73,11 @@ def _validate(subject: Subject, graph: Aiger, certificate: bytes, deadline: floa
         if skolem:
             return Outcome("valid", "sat", "its Skolem functions prove the formula true")
         return Outcome("valid", "unsat", "its Herbrand functions prove the formula false")
-    raise RefutedError(", and ".join(failures))
+    raise RefutedError(", and ".join(failures), _answer_of(kinds[0]) if len(kinds) == 1 else None)
+
+
+def _answer_of(skolem: bool) -> Answer:
+    return "sat" if skolem else "unsat"
 
 
 def _is_variable_result(subject: Subject, graph: Aiger) -> bool:
@@ -118,11 +124,14 @@ def _kinds(subject: Subject, inputs: Array, outputs: Array, claim: bool | None) 
     return [skolem]
 
 
-def _check_dependencies(subject: Subject, operands: Array, inputs: Array, outputs: Array, values: Array) -> None:
+def _check_dependencies(
+    subject: Subject, skolem: bool, operands: Array, inputs: Array, outputs: Array, values: Array
+) -> None:
     def refuse(output: int, read: int) -> RefutedError:
         names = subject.names([output, read])
         return RefutedError(
-            f"the function of variable {names[0]} reads variable {names[1]}, on which it may not depend"
+            f"the function of variable {names[0]} reads variable {names[1]}, on which it may not depend",
+            _answer_of(skolem),
         )
 
     game = subject.game
@@ -130,10 +139,15 @@ def _check_dependencies(subject: Subject, operands: Array, inputs: Array, output
     reads = np.zeros(len(operands), np.int64)
     reads[1 : len(inputs) + 1] = inputs
     _spread(operands, reads, False)
-    for output in outputs[~explicit & (reads[values[outputs] >> 1] > outputs)]:
-        raise refuse(output, reads[values[output] >> 1])
-    if not len(outputs := outputs[explicit]):
+    # Variables are numbered in the order of the prefix, so a function may read only those with smaller numbers.
+    offenders = outputs[~explicit & (reads[values[outputs] >> 1] > outputs)]
+    if len(offenders):
+        raise refuse(offenders[0], reads[values[offenders[0]] >> 1])
+    outputs = outputs[explicit]
+    if not len(outputs):
         return
+
+    # The rest have dependency sets. We follow 63 inputs at a time through the gates, each as one bit of a word.
     sets = [game.variables[subject.dependencies[number]] for number in game.numbers[outputs].tolist()]
     owners, members = np.repeat(np.arange(len(sets)), [len(found) for found in sets]), np.concatenate(sets)
     for at in range(0, len(inputs), 63):
@@ -144,7 +158,8 @@ def _check_dependencies(subject: Subject, operands: Array, inputs: Array, output
         _spread(operands, reads, True)
         np.bitwise_or.at(allowed, owners, bits[members])
         forbidden = reads[values[outputs] >> 1] & ~allowed
-        for index in np.flatnonzero(forbidden):
+        if forbidden.any():
+            index = np.flatnonzero(forbidden)[0]
             raise refuse(outputs[index], group[int(forbidden[index]).bit_length() - 1])
 
 

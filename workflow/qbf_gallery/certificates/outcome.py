@@ -23,6 +23,12 @@ class Outcome:
 
     Evidence can also be invalid because it follows a calculus or a convention that we do not know.
     """
+    refuted_for: Answer | None = None
+    """The answer that refuted functions were meant to prove. None if they were tried for both."""
+
+    def refutes(self, answer: str) -> bool:
+        """Whether this answer's own certificate is refuted. Failed functions for the other answer agree with it."""
+        return self.refuted and self.refuted_for in (None, answer)
 
 
 Progress = Callable[[Outcome], None]
@@ -35,3 +41,7 @@ class InvalidError(Exception):
 
 class RefutedError(InvalidError):
     """Functions have a counterexample, or read what they may not."""
+
+    def __init__(self, reason: str, meant_for: Answer | None = None) -> None:
+        super().__init__(reason)
+        self.meant_for = meant_for

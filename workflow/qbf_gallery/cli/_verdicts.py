@@ -69,8 +69,10 @@ def cleaning_up_on_signals() -> Iterator[None]:
 def announce(args: argparse.Namespace, outcome: Outcome) -> int:
     """Print the outcome, and return the exit status."""
     if args.json:
-        fields = {"proves": outcome.proves or "", "reason": outcome.reason[:_LONGEST_JSON_REASON]}
-        print(json.dumps(dataclasses.asdict(outcome) | fields))
+        fields = dataclasses.asdict(outcome)
+        del fields["refuted_for"]  # It matters only where a solver has given an answer.
+        fields |= {"proves": outcome.proves or "", "reason": outcome.reason[:_LONGEST_JSON_REASON]}
+        print(json.dumps(fields))
     if outcome.status == "unreadable":
         raise InputError(outcome.reason)
     if not args.json:

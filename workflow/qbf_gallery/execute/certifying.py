@@ -14,6 +14,7 @@ from qbf_gallery.certificates.outcome import Outcome
 from qbf_gallery.execute.attempts import STOPPED, Attempt, attempt_of, log_line
 from qbf_gallery.execute.checker import shared_checker
 from qbf_gallery.execute.executor import Result, RunExecutor
+from qbf_gallery.execute.fairness import KILLED_FROM_OUTSIDE, TOO_BUSY
 from qbf_gallery.execute.first_moves import check_first_move
 from qbf_gallery.execute.seeking import run_portfolio
 from qbf_gallery.statuses import Status
@@ -30,6 +31,8 @@ class Certification:
         self._checker = shared_checker()
         self._checking_s = 0.0
         self._log = b""
+        self._disturbance = ""
+        """Why a step after solving was no fair measurement, if one was none."""
 
     def run(self) -> Result:
         self._checker.clear()
@@ -40,7 +43,15 @@ class Certification:
             if self._call.program.kind == "portfolio":
                 return run_portfolio(self._executor, self._checker, self._call, self._formula)
             result = self._with_stages() if self._settings["mode"] == "stages" else self._with_one_solver()
+        if result.answer:
+            attempts = (result.made or {}).get("attempts", ())
+            settled = any(own.get("certified") or own.get("proves") or own.get("refuted") for own in attempts)
+            result = result._replace(not_final="" if settled else self._disturbance)
         return result._replace(log=result.log + self._log)
+
+    def _note_disturbance(self, reason: str) -> None:
+        if reason:
+            self._disturbance = f"while its answer was being certified, {reason}"
 
     def _with_one_solver(self) -> Result:
         mode, (solver, *others) = self._settings["mode"], self._call.program.parts
@@ -123,6 +134,10 @@ class Certification:
         seconds = max(self._settings["time"] - self._checking_s, 0.01)
         finding, measurement = self._checker.do(job, seconds, self._settings["memory"], self._quota_mib())
         self._checking_s += measurement.wall_s
+        if measurement.stopped == "starved":
+            self._note_disturbance(TOO_BUSY)
+        elif not measurement.stopped and measurement.exit_code in KILLED_FROM_OUTSIDE:
+            self._note_disturbance("the checker was killed from outside, perhaps for want of memory")
         return finding
 
     def _quota_mib(self) -> int:
@@ -131,7 +146,8 @@ class Certification:
     def _check(self, certificate: Path, answer: str, certifier: str) -> Attempt:
         outcome = self._do(functools.partial(jobs.check, self._formula, certificate, "certificate.aig")).outcome
         attempt = self._attempt(outcome, certificate, answer, certifier) | {"extracted": True}
-        if outcome.refuted and certifier == OUR_CERTIFIER:  # An outside certifier's mistake is not the solver's.
+        # An outside certifier's mistake is not the solver's.
+        if outcome.refutes(answer) and certifier == OUR_CERTIFIER:
             attempt |= {"refuted": True, "certificate": self._executor.objects.put_file(certificate)}
         return attempt
 
@@ -150,6 +166,7 @@ class Certification:
             certifier, call.input, call.format, seconds, memory, makes, {"trace": trace}, self._quota_mib()
         )
         self._log += outcome.log
+        self._note_disturbance(outcome.not_final)
         self._checking_s = outcome.measurement.wall_s
         ended = outcome.status in (Status.SOLVED, Status.UNKNOWN)
         if ended and writes and (certificate := self._kept("certificate")):
@@ -168,6 +185,7 @@ class Certification:
         """Some solvers write functions for one answer, and print a move for the other."""
         result, output = self._solve(solver, "partial", self._call.input, self._call.time)
         self._log += result.log
+        self._note_disturbance(result.not_final)
         if result.answer != answer:
             failure = STOPPED.get(result.status, "its `partial` command did not give the same answer")
             return {"certifier": checker.name, "partial": True, "failure": failure}
@@ -177,4 +195,5 @@ class Certification:
         printed = output.read_bytes() if output else b""
         attempt, log = check_first_move(self._executor, self._call, printed, answer, checker)
         self._log += log
+        self._note_disturbance(attempt.pop("not_final", ""))
         return attempt

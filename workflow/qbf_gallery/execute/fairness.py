@@ -9,6 +9,7 @@ from qbf_gallery.execute.supervision import Measurement
 from qbf_gallery.statuses import Status
 from qbf_gallery.tools.programs import Program
 
+TOO_BUSY = "the machine was too busy to give it its time"
 KILLED_FOR_MEMORY = "the job or the machine ran out of memory"
 KILLED_FROM_OUTSIDE = {
     code
@@ -42,7 +43,7 @@ class Fairness:
     def doubt(self, program: Program, measured: Measurement, status: Status, seconds: float) -> str:
         """Why a run without an answer is no fair measurement, or nothing. `seconds` was its time limit."""
         if measured.stopped == "starved":
-            return "the machine was too busy to give it its time"
+            return TOO_BUSY
         if measured.stopped:
             return ""
         if doubt := self._lack_of_memory():

@@ -18,7 +18,7 @@ _INVALID = "invalid (V lines)"
 def check_first_move(
     executor: RunExecutor, call: Call, output: bytes, answer: str, checker: Program
 ) -> tuple[Attempt, bytes]:
-    """The attempt, and the log of the solver that checked it."""
+    """The attempt, and the log of the solver that checked it. If that was disturbed, `not_final` says how."""
     attempt: Attempt = {"certifier": checker.name, "partial": True}
     formula = parse(executor.objects.get(call.input), f"formula.{call.format}").formula
     cnf = to_cnf(formula) if isinstance(formula, Circuit) else formula
@@ -40,7 +40,8 @@ def check_first_move(
         outcome = executor.start(checker, convert(rest, target), target, settings["time"], settings["memory"])
         found, log, attempt["certify_s"] = outcome.answer, outcome.log, outcome.measurement.wall_s
         if not found:
-            return attempt | {"failure": STOPPED.get(outcome.status, "the checker failed")}, log
+            failure = STOPPED.get(outcome.status, "the checker failed")
+            return attempt | {"failure": failure, "not_final": outcome.not_final}, log
     if found != answer:
         move = " ".join(map(str, literals[:50])) + (" and more" if len(literals) > 50 else "")
         return attempt | {"failure": _INVALID, "reason": f"after the move {move}, the formula is {found}"}, log

@@ -117,7 +117,8 @@ class _Worker:
             return self._record(call, KILLED_ITS_JOB, False)
         result = self._measure(call)
         # What disturbed the run may have passed, so it gets one more try before it is left to the next `run`.
-        if again := bool(result.not_final and not result.answer and (self._last or self._fits(call))):
+        again = bool(result.not_final) and (self._last is not None or self._fits(call))
+        if again:
             result = self._measure(call)
         return self._record(call, result, again)
 
@@ -133,12 +134,15 @@ class _Worker:
             self._store.keep_to(self._model)
         self._state.under_way = [self._task, call.key()]
         self._state.write(self._file)
-        return self._runner.run_as_only_child(call)
+        result = self._runner.run_as_only_child(call)
+        # An answer within the limits needs no second measurement, whatever an earlier stage met. Its certification may.
+        if result.answer:
+            not_final = result.not_final if call.program.kind == "certification" else ""
+            return result._replace(not_final=not_final, scratch_mib=0)
+        return result
 
     def _record(self, call: Call, result: Result, remeasured: bool) -> Record:
         fields = {name: value for name, value in result._asdict().items() if name in Record._fields and name != "log"}
-        if result.answer:  # An answer within the limits needs no second measurement, whatever an earlier stage met.
-            fields |= {"not_final": "", "scratch_mib": 0}
         record = Record.of(call, **fields, remeasured=remeasured, cpu_model=self._model)
         self._last = self._journal.add(record, result.log)
         self._runs.add(self._last)
