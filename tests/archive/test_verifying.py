@@ -1,5 +1,6 @@
 """What `verify` derives instead of believing it, and how it treats the archives of other releases."""
 
+import csv
 import json
 import shutil
 
@@ -8,11 +9,13 @@ import pytest
 from qbf_gallery import tables, tarballs
 from qbf_gallery.archive.opening import Opened
 from qbf_gallery.archive.verifying import Verification
+from qbf_gallery.execute.transforming import remade
 from qbf_gallery.files import read_json, write_json
 from qbf_gallery.locations import ROOT
 from qbf_gallery.replay import Replay
 from qbf_gallery.store.lines import record_line
 from qbf_gallery.store.store import Store, log_place
+from qbf_gallery.tools.programs import converter
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.discrepancies import Discrepancies
 from qbf_gallery.verdicts.publishing import published_files
@@ -108,12 +111,10 @@ def test_a_set_of_an_earlier_method_is_listed_as_unchecked(data):
     assert any(note.startswith("NOT checked: the set chosen") for note in findings.notes)
 
 
-def test_a_column_or_key_that_the_archive_lacks_makes_no_difference(data):
-    for name, column in (("runs", "rests_on"), ("ranking", "lone")):
-        path = data / "results" / "tracks" / "main" / f"{name}.csv"
-        tables.write_csv(
-            tables.read_csv(path).drop(columns=column).astype({"rank": "Int64"} if name == "ranking" else {}), path
-        )
+def test_a_column_or_key_that_an_earlier_release_lacked_makes_no_difference(data):
+    as_if_by_another_release(data)
+    without_column(data, "runs", "rests_on")
+    without_column(data, "ranking", "lone")
     summary = read_json(data / "results" / "summary.json")
     (data / "results" / "summary.json").write_text(json.dumps({k: v for k, v in summary.items() if k != "doubts"}))
     assert verified(data)[0] == ""
@@ -131,3 +132,57 @@ def test_a_column_or_key_that_the_archive_lacks_makes_no_difference(data):
 def test_other_rules_excuse_another_verdict_but_no_forgery(lab, table, old, new, status, message):
     changed = tampered(FORMAT_1, lab, lambda data: edit(data / f"results/tracks/{table}.csv", old, new))
     assert message in lab.command("verify", changed, "--without-report", status=status)
+
+
+def add_conversion(data, converter, status, recipe):
+    """A record that says that the converter has made this of one of the formulas."""
+    store = Store(data / "results" / "store")
+    model = next(record for record in store.runs() if record.status == "solved")
+    recipe = {"format": "qdimacs", "target": "qdimacs"} | recipe
+    _, output = remade(store.objects.get(model.input), model.input, recipe)
+    made = {"input": store.objects.put(output), "format": recipe["target"], "recipe": recipe}
+    record = model._replace(tool=converter.identity, status=status, answer="", cause="none", made=made)
+    with store.journals()[0].open("ab") as journal:
+        journal.write(record_line(record))
+
+
+@pytest.mark.parametrize("status", ["converted", "simplified"])
+def test_a_negation_cannot_pass_for_a_conversion(data, status):
+    """Its certificate would count for the formula, and sink every honest solver."""
+    add_conversion(data, converter(target="qcir"), status, {"negate": True})
+    assert "is not what its converter makes" in verified(data)[0]
+
+
+def test_a_column_cannot_be_stated_twice(data):
+    """The report reads the first, and a careless comparison the last."""
+    path = data / "results" / "tracks" / "main" / "ranking.csv"
+    header, *rows = path.read_text().splitlines()
+    path.write_text("\n".join([f"rank,{header}", *(f"1,{row}" for row in rows), ""]))
+    assert "has the column rank twice" in verified(data)[0]
+
+
+def without_column(data, name, column):
+    path = data / "results" / "tracks" / "main" / f"{name}.csv"
+    rows = list(csv.reader(path.read_text().splitlines()))
+    at = rows[0].index(column)
+    path.write_bytes(tables.rows_bytes([row[:at] + row[at + 1 :] for row in rows]))
+
+
+def as_if_by_another_release(data):
+    (data / "pipeline" / "workflow" / "qbf_gallery" / "errors.py").unlink()
+
+
+def test_no_doubt_can_be_hidden_by_leaving_it_out(data):
+    without_column(data, "ranking", "rests_on")
+    summary = read_json(data / "results" / "summary.json")
+    write_json(data / "results" / "summary.json", {key: summary[key] for key in summary if key != "discrepancies"})
+    differences = verified(data)[0]
+    assert "ranking.csv lacks the column rests_on" in differences
+    assert "summary.json differs at discrepancies" in differences
+
+    as_if_by_another_release(data)
+    differences, findings = verified(data)
+    assert "summary.json differs at discrepancies" in findings.judged_differently
+    assert any("does not say" in note and "lone answers" in note for note in findings.notes)
+    without_column(data, "ranking", "provisional")
+    assert "ranking.csv lacks the column provisional" in verified(data)[0]

@@ -1,9 +1,10 @@
-"""Compare what an archive states with what is derived today. A column or key that it lacks states nothing."""
+"""Compare what an archive states with what is derived today. Another release may have had fewer columns and keys."""
 
 import csv
 import io
 import json
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -13,16 +14,18 @@ from typing import Any
 from qbf_gallery import tables
 from qbf_gallery.analysis.ranking import ranking, standing
 from qbf_gallery.analysis.verdicts import PROOFS
-from qbf_gallery.statuses import Verdict
+from qbf_gallery.statuses import PODIUM, Verdict
 
 Row = dict[str, str]
 
 # The columns that the rules of a release decide. All others are facts of the runs, and the same in every release.
 _JUDGED = {"verdict", "evidence", "rests_on", "broken", "truth"}
 _MARKS = {"provisional", "lone", "rests_on"}
+_IN_EVERY_RELEASE = {"status", "answer", "verdict", "solver", "solved", "rank", "disqualified", "provisional"}
 _FACTS_OF_SUMMARY = {"name", "seed", "version", "parent", "hardware", "unfinished"}
 _WORDING = {"advice", "evidence", "doubts", "command"}
 """Keys of the summary that hold sentences, which another release may put differently."""
+_NEVER_LEFT_OUT = {"discrepancies", "rulings", "broken_calls", "unfinished"}
 
 
 @dataclass
@@ -51,8 +54,12 @@ def compare(results: Path, name: str, derived: bytes, findings: Findings) -> Ite
         return
     elif path.suffix == ".json":
         yield from _compare_summary(name, json.loads(archived), json.loads(derived), findings)
+    elif faults := list(_faults_of_columns(name, _header(archived), _header(derived), findings)):
+        yield from faults
     elif path.name == "ranking.csv":
-        yield from _follows_from_runs(path, name) if findings.other_release else ()
+        if findings.other_release:
+            yield from _follows_from_runs(path, name)
+            _note_unstated_reliance(name, _header(archived), _rows(derived), findings)
         yield from _compare_table(name, _rows(archived), _rows(derived), findings, key="solver")
     else:
         yield from _compare_table(name, _rows(archived), _rows(derived), findings)
@@ -65,8 +72,35 @@ def first_differing_line(name: str, archived: bytes, derived: bytes) -> str:
     return f"{name}, line {number}:\n    archived: {was}\n    derived:  {now}"
 
 
+def _reader(data: bytes) -> "csv.DictReader[str]":
+    return csv.DictReader(io.StringIO(data.decode(errors="surrogateescape"), newline=""))
+
+
 def _rows(data: bytes) -> list[Row]:
-    return list(csv.DictReader(io.StringIO(data.decode(errors="surrogateescape"), newline="")))
+    return list(_reader(data))
+
+
+def _header(data: bytes) -> list[str]:
+    return list(_reader(data).fieldnames or ())
+
+
+def _faults_of_columns(name: str, archived: list[str], derived: list[str], findings: Findings) -> Iterator[str]:
+    """The report is checked against the archive's tables, so these must not hide a column, or have two of one name."""
+    for column, count in Counter(archived).items():
+        if count > 1:
+            yield f"{name} has the column {column} twice"
+    for column in derived:
+        if column not in archived and (column in _IN_EVERY_RELEASE or not findings.other_release):
+            yield f"{name} lacks the column {column}"
+
+
+def _note_unstated_reliance(name: str, archived_columns: list[str], derived: list[Row], findings: Findings) -> None:
+    if "rests_on" not in archived_columns:
+        for row in derived:
+            if row.get("rests_on") and float(row["rank"] or math.inf) <= PODIUM:
+                findings.notes.append(
+                    f"{name} does not say that the place of {row['solver']} rests on {row['rests_on']}."
+                )
 
 
 def _compare_table(
@@ -76,7 +110,9 @@ def _compare_table(
     if len(archived) != len(derived):
         yield f"{name} has {len(archived):,} rows, and the runs give {len(derived):,}"
         return
-    for column in archived[0].keys() - derived[0].keys() if archived else ():
+    if not archived:
+        return
+    for column in archived[0].keys() - derived[0].keys():
         yield from findings.by_other_rules(f"{name} has the column {column}, which does not come from the runs")
     if key:
         by_key = {row[key]: row for row in derived}
@@ -89,7 +125,10 @@ def _compare_table(
     for line, (was, now) in enumerate(zip(archived, derived, strict=True), 2):
         if columns := _differing(was, now):
             text = _described(name, line, was, now, columns)
-            yield from findings.by_other_rules(text) if key or _is_judgement(was, now, columns) else [text]
+            if key or _is_judgement(was, now, columns):
+                yield from findings.by_other_rules(text)
+            else:
+                yield text
 
 
 def _is_judgement(was: Row, now: Row, columns: list[str]) -> bool:
@@ -136,10 +175,22 @@ def _follows_from_runs(path: Path, name: str) -> Iterator[str]:
 
 
 def _compare_summary(name: str, archived: dict[str, Any], derived: dict[str, Any], findings: Findings) -> Iterator[str]:
-    ignored = _WORDING if findings.other_release else set()
-    for place in _differing_places(archived, derived, ignored):
+    if findings.other_release:
+        places = list(_differing_places(archived, derived, _WORDING))
+        places += [(key,) for key in sorted(_NEVER_LEFT_OUT - archived.keys())]
+        if not any(doubt["grave"] for doubt in archived.get("doubts", ())):
+            grave = [doubt["text"] for doubt in derived["doubts"] if doubt["grave"]]
+            findings.notes += [f"{name} does not say: {text}" for text in grave]
+    else:
+        # Each side is held to what the other states.
+        both_ways = [*_differing_places(archived, derived, ()), *_differing_places(derived, archived, ())]
+        places = list(dict.fromkeys(both_ways))
+    for place in places:
         text = f"{name} differs at {'/'.join(map(str, place))}"
-        yield from [text] if place[0] in _FACTS_OF_SUMMARY else findings.by_other_rules(text)
+        if place[0] in _FACTS_OF_SUMMARY:
+            yield text
+        else:
+            yield from findings.by_other_rules(text)
 
 
 def _differing_places(archived: Any, derived: Any, ignored: Collection[str]) -> Iterator[tuple[Any, ...]]:
@@ -148,7 +199,8 @@ def _differing_places(archived: Any, derived: Any, ignored: Collection[str]) -> 
     elif isinstance(archived, list) and isinstance(derived, list) and len(archived) == len(derived):
         parts = [(index, *pair) for index, pair in enumerate(zip(archived, derived, strict=True))]
     else:
-        yield from [()] if archived != derived else []
+        if archived != derived:
+            yield ()
         return
     for key, was, now in parts:
         yield from ((key, *place) for place in _differing_places(was, now, ignored))

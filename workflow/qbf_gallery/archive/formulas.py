@@ -7,15 +7,18 @@ from typing import Any
 
 from qbf_gallery.archive.comparing import Findings
 from qbf_gallery.archive.opening import Opened
+from qbf_gallery.edition.model import Edition
 from qbf_gallery.errors import GalleryError
 from qbf_gallery.execute.facts import remember
 from qbf_gallery.execute.transforming import remade
 from qbf_gallery.files import read_json
+from qbf_gallery.formulas.conversion import TARGETS
 from qbf_gallery.formulas.reading import FormulaError, parse
 from qbf_gallery.generators import registry
 from qbf_gallery.sets.deriving import listing_path
 from qbf_gallery.statuses import Status
-from qbf_gallery.store.records import Runs
+from qbf_gallery.store.records import Record, Runs
+from qbf_gallery.tools.programs import Program, converter
 
 Facts = Mapping[str, Any]
 
@@ -36,8 +39,12 @@ class FormulaChecks:
                     yield f"{row['formula']} was read, but is left out of the set {name}"
                 elif row.get("input"):
                     yield from self._statistics(f"{row['formula']} of the set {name}", row["sha256"], row)
+        converters = _converters(resolved.edition)
         for record in runs:
-            if record.made and record.status == Status.CONVERTED:
+            if record.made and (record.status == Status.CONVERTED or record.tool in converters):
+                if record.tool in converters and not _follows_recipe(record, converters[record.tool]):
+                    yield f"the output of the run {record.log} is not what its converter makes"
+                    continue
                 yield from self._conversion(record.input, record.made)
             if record.made and record.made.get("format", "smt2") != "smt2":
                 yield from self._statistics(f"the output of the run {record.log}", record.made["input"], record.made)
@@ -99,3 +106,19 @@ class FormulaChecks:
             return
         if hashlib.sha256(output).hexdigest() != made["input"]:
             yield from self._findings.by_other_rules(f"the formula {made['input'][:12]} does not come of {source[:12]}")
+
+
+def _converters(edition: Edition) -> dict[str, Program]:
+    """By identity, each converter whose output the edition looks up by that identity."""
+    seeds = {edition.seed, *(own.seed for own in edition.sets.values() if own.seed is not None)}
+    programs = [converter(negate=True)]
+    programs += [converter(target=target) for target in TARGETS]
+    programs += [converter(seed=seed) for seed in seeds]
+    return {program.identity: program for program in programs}
+
+
+def _follows_recipe(record: Record, program: Program) -> bool:
+    """Whether the record's recipe is the converter's. A negation could otherwise pass for a conversion."""
+    recipe = (record.made or {}).get("recipe", {})
+    format = recipe.get("format")
+    return record.status == Status.CONVERTED and recipe == {"format": format, "target": format, **program.settings}
