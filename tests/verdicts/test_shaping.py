@@ -1,6 +1,7 @@
 """Frozen sets, and the tools that made them."""
 
 from qbf_gallery.control.published import standings
+from qbf_gallery.tables import read_csv
 from tests.lab import HONEST, TRUE, formula
 
 RULING = {"formula": "f0", "answer": "sat", "reason": "by hand"}
@@ -24,6 +25,9 @@ def test_a_refuted_probe_loses_its_say_and_stays_disqualified_without_the_formul
     assert {row["formula"] for row in lab.table()} == {"family0/f0.qdimacs", "hard"}
     lab.edition(rulings=[RULING]).run()
     assert {row["formula"] for row in lab.table()} == {"hard"}
+    assert {row["formula"] for row in lab.table("raw")} == {"hard"}
+    raw_set = read_csv(lab.results / "sets" / "p" / "raw.csv")
+    assert list(raw_set.loc[raw_set["included"], "formula"]) == ["hard"]
     assert lab.ranking("disqualified")["liar"] == "True"
     assert "a refuted build of liar had shaped it. Formulas added: 0; removed: 1." in standings(lab.results, None)
 

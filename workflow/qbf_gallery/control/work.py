@@ -1,6 +1,7 @@
 """The steps that need the edition. Each writes its rule's output, and notes what that was made from."""
 
 import functools
+import os
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -107,6 +108,7 @@ class EditionWork:
         part = next(part for part in self._parts if part.folder == folder)
         freshness.note_journals(self._store)
         if part == DISPUTES:
+            self._revise_raw_tables(self._case())
             self._write(self._resolved(), part.raw_table, raw_tables.certificates_bytes(self._case()))
             return
         replay = Replay(self._resolved(part), self._store)
@@ -117,6 +119,26 @@ class EditionWork:
             self._check_complete([] if results.complete else [part])
             data = raw_tables.runs_bytes(results)
         self._write(replay.resolved, part.raw_table, data)
+
+    def _revise_raw_tables(self, case: "Case") -> None:
+        """Settling may have derived a frozen set again, after the jobs of that set and its tracks were over."""
+        from qbf_gallery.plan import raw_tables
+
+        if not any(frozen.origin.revisions for frozen in case.replay.sets.frozen_sets.values()):
+            return
+        for part in self._parts:
+            path = self._results / part.raw_table
+            if part.kind == "sets" and part.name in case.sets:
+                data = table_bytes(case.sets[part.name])
+            elif part.kind == "tracks" and part.name in case.tracks:
+                data = raw_tables.runs_bytes(case.tracks[part.name])
+            else:
+                continue
+            if path.exists() and path.read_bytes() != data:
+                before = path.stat()
+                write_bytes(path, data)
+                # With a new time, Snakemake would start the finished jobs that follow this table again.
+                os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def _derive_set(self, replay: Replay, part: Part) -> bytes:
         from qbf_gallery.verdicts.rulings import bind_rulings

@@ -47,7 +47,8 @@ class Progress(NamedTuple):
                 doing = _DOING[plan["stage"]] if own else "waiting for an earlier start's batches of"
                 names[doing].append(plan["name"])
         if not names:
-            settled = any(plan["stage"] == Stage.SETTLE for plan in plans.values())
+            # Settling has ended only when one of its waves has found nothing left to run.
+            settled = any(plan["stage"] == Stage.SETTLE and not receipts_of(path) for path, plan in plans.items())
             return cls("judging, and writing the report" if settled else "planning")
         batches = {path.with_name(name): own for path, plan in plans.items() for name, own in plan["batches"].items()}
         states = [State.read(batch) for batch in batches]
