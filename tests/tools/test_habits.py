@@ -102,3 +102,11 @@ def test_the_time_that_watching_takes_is_not_taken_from_a_runs_limit(lab):
         result = executor.run(admitted(lab), LATER.encode(), "qdimacs", 0.1)
     assert result.status == "timeout"
     assert result.waited_s > 0.05
+
+
+def test_only_the_copies_from_a_failed_trial_are_left_over(lab):
+    for code in (10, 20):
+        admitted(lab.contest({"s": lab.script("entry/s", f"exit {code}")}))
+    with pytest.raises(GalleryError, match="failed on all"):
+        admitted(lab.contest({"s": lab.script("entry/s", "exit 3")}))
+    assert [path.read_text() for path in Builds(lab.results / "store").leftovers()] == ["#!/bin/sh\nexit 3\n"]

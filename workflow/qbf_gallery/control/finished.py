@@ -8,6 +8,7 @@ from qbf_gallery.plan.session import Session
 from qbf_gallery.replay import Replay
 from qbf_gallery.statuses import Status
 from qbf_gallery.store.store import Store
+from qbf_gallery.tools.builds import Builds
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.needed import needed, products
 
@@ -23,7 +24,10 @@ def finished_case(resolved: Resolved, with_report: bool = False) -> Case:
 
 
 def prune(resolved: Resolved) -> str:
-    """Only outputs of preprocessors go, and none that any frozen set has, since a tool may not repeat itself."""
+    """Outputs of preprocessors go, but none that any frozen set has, since a tool may not repeat itself.
+
+    So do the copies of files that belong to no build. Earlier builds stay, since an edition can name them again.
+    """
     case = finished_case(resolved)
     store = case.replay.store
     outputs = {
@@ -31,7 +35,9 @@ def prune(resolved: Resolved) -> str:
     }
     frozen = {row.get("input") for path in store.folder.glob("frozen/*.json") for row in read_json(path)}
     paths = [store.objects.path(file) for file in outputs - needed(case) - frozen if file in store.objects]
-    size = sum(path.stat().st_size for path in paths)
-    for path in paths:
+    copies = Builds(store.folder).leftovers()
+    size = sum(path.stat().st_size for path in (*paths, *copies))
+    for path in (*paths, *copies):
         path.unlink()
-    return f"Deleted {len(paths):,} intermediate formulas, {size / 2**20:,.1f} MiB."
+    also = f" and {len(copies):,} unused copies of tools' files" if copies else ""
+    return f"Deleted {len(paths):,} intermediate formulas{also}, {size / 2**20:,.1f} MiB."

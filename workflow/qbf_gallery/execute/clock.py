@@ -16,6 +16,8 @@ class Clock:
     def __init__(self, limit: float) -> None:
         self.lost = 0.0
         """The seconds that others have taken from the run."""
+        self.delay = 0.0
+        """The seconds for which its threads have waited for a core, all added up."""
         self._taken = 0.0
         # Reading a run's output is our work, but a run that prints without end must still reach its time limit.
         self._end_of_free_reading = time.process_time() + limit
@@ -44,10 +46,10 @@ class Clock:
     def advance(self, elapsed: float, cpu: float, sample: Sample) -> None:
         """Account for the time since the last sample. `elapsed` and `cpu` count from the start of the run."""
         before = self._sample
+        waited = sum(max(0.0, delay - before.delays.get(thread, 0.0)) for thread, delay in sample.delays.items())
+        self.delay += waited
         if elapsed - self._elapsed > _SUSPENDED_S or self._never_slept(sample):
             waited = elapsed
-        else:
-            waited = sum(max(0.0, delay - before.delays.get(thread, 0.0)) for thread, delay in sample.delays.items())
         self._account(elapsed, cpu, waited)
         self._sample = sample
         self._was_ready = bool(sample.ready)

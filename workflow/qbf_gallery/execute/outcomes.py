@@ -62,6 +62,8 @@ class Starter:
         self.quota_mib = quota_mib
         self.deadline = math.inf
         """The moment, by `time.monotonic`, when the job must end. No run waits for its core beyond it."""
+        self.is_parallel = False
+        """Whether the run has been promised several cores."""
         self.seed = 1
         """What `{seed}` stands for: the number of the repetition, which is part of a run's key."""
         self.known_to_start: set[str] = set()
@@ -124,6 +126,8 @@ class Starter:
                 raise NotStarted(program, _why_not_started(program, said))
             cause = f"could not start a program: {censor(said).decode(errors='replace')[-300:]}"
         not_final = "" if answer else self._fairness.doubt(program, measured, status, seconds)
+        if self.is_parallel and status == Status.TIMEOUT and measured.crowded_out_s > 0.1 * measured.cpu_s:
+            not_final = not_final or "other programs used some of its cores"
         if hidden and (status != Status.UNKNOWN or program.kind == "solver"):
             name = censor(os.fsencode(hidden)).decode(errors="replace")
             not_final = not_final or f"the sandbox hid {name} from it; if that is part of the tool, name it in `files`"

@@ -33,6 +33,19 @@ def number_after(label: bytes, text: bytes) -> int:
     return int(text.partition(label)[2].split(maxsplit=1)[0]) if label in text else 0
 
 
+def busy_seconds(cores: set[int]) -> float:
+    """For how long these cores have worked since the machine started, for whichever program."""
+    names = {b"cpu%d" % core for core in cores}
+    ticks = 0
+    with open("/proc/stat", "rb") as file:
+        for line in file:
+            name, *fields = line.split()
+            if name in names:
+                user, nice, system, _idle, _waiting_for_disks, *interrupts_and_host = map(int, fields[:8])
+                ticks += user + nice + system + sum(interrupts_and_host)
+    return ticks / TICK
+
+
 class Sample:
     """The living processes of a run at one moment."""
 

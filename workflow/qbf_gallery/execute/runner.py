@@ -38,6 +38,7 @@ class Runner:
     def run(self, call: Call) -> Result:
         """A tool that does not start is tried on a tiny formula. If it starts there, this run has the error."""
         self._executor.starter.seed = call.repetition
+        self._executor.starter.is_parallel = call.cores > 1
         known = self._executor.starter.known_to_start
         try:
             while True:

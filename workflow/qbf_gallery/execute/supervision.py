@@ -40,6 +40,8 @@ class Measurement(NamedTuple):
     """The watched texts that started a line of the output. One that ends in a newline must be the whole line."""
     statistics: dict[str, str]
     """For each pattern that occurred in the output, its last match."""
+    crowded_out_s: float = 0.0
+    """On several cores, the CPU time that others took from some of its threads while its clock went on."""
 
 
 class SupervisorLost(GalleryError):

@@ -18,7 +18,7 @@ if __name__ == "__main__":
 
 from qbf_gallery.execute import ulimits
 from qbf_gallery.execute.clock import Clock
-from qbf_gallery.execute.processes import Sample, descendants, number_after, proc
+from qbf_gallery.execute.processes import Sample, busy_seconds, descendants, number_after, proc
 from qbf_gallery.execute.streams import Stream
 
 TYPE_CHECKING = False
@@ -84,6 +84,7 @@ class Run:
         try:
             os.chdir(request["folder"])
             self.watching_before = self.watching()
+            self.others_before = self.others_cpu()
             self.began = time.monotonic()
             self.pid = self.spawn(out[1], err[1])
         except OSError:
@@ -118,6 +119,17 @@ class Run:
     def note_watching(self) -> None:
         (running, waiting), (running_before, waiting_before) = self.watching(), self.watching_before
         self.clock.set_watching(running - running_before, waiting - waiting_before)
+
+    def others_cpu(self) -> float:
+        """The CPU time that our cores have given to neither the run nor us. On one core, the clock makes up for it."""
+        if len(self.cores) == 1:
+            return 0.0
+        return busy_seconds(self.cores) - self.cpu() - time.process_time() - self.watching()[0]
+
+    def crowded_out(self) -> float:
+        """The CPU time that others took from some of the run's threads while its clock went on."""
+        taken = min(self.clock.delay, self.others_cpu() - self.others_before)
+        return max(0.0, taken - self.clock.lost * len(self.cores))
 
     def reap(self) -> bool:
         """Collect the processes that have ended, and tell whether any is left."""
@@ -267,7 +279,7 @@ class Run:
                 self.note_watching()
                 self.clock.finish(elapsed, self.cpu(), elapsed - self.next_sample)
             # What a run does after its time limit is no part of its measurement.
-            cpu, peak, lost = self.cpu(), self.peak, self.clock.lost
+            cpu, peak, lost, crowded_out = self.cpu(), self.peak, self.clock.lost, self.crowded_out()
             if stopped == "timeout":
                 self.ask_to_end()
                 grace = max(0.0, self.elapsed() - elapsed - (self.clock.lost - lost))
@@ -287,6 +299,7 @@ class Run:
             "memory_mib": peak / MIB,
             "waited_s": lost,
             "grace_s": grace,
+            "crowded_out_s": crowded_out,
             "stdout": self.out.finish(),
             "stderr": self.err.finish(),
             "lines": self.out.lines,

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qbf_gallery.files import fingerprint, read_json, write_bytes, write_json
-from qbf_gallery.tools.contents import ABSENT, Contents, kind_at
+from qbf_gallery.tools.contents import ABSENT, FILE, Contents, kind_at
 from qbf_gallery.tools.facts import WRITTEN, Facts, Listing, is_derived
 from qbf_gallery.tools.places import Zone, Zones
 from qbf_gallery.tools.programs import Build, Program, stages_identity
@@ -69,6 +69,14 @@ class Builds:
         """The command's builds whose runs would find the same again, oldest first."""
         known = (self.facts(identity, build.anchor) for identity in self.of_command(build.key))
         return [facts for facts in known if facts.searches and not facts.void and not facts.first_change(self.contents)]
+
+    def leftovers(self) -> list[Path]:
+        """The copies that belong to no build. Trials that failed, or that led to a known build, leave them behind."""
+        kept = set()
+        for path in self.folder.glob("*/facts"):
+            entries = self.facts(path.parent.name, "/").entries.values()
+            kept |= {self.contents.copy_of(entry) for entry in entries if entry.kind == FILE}
+        return sorted(set(self.folder.glob("files/[!.]*")) - kept)
 
     def identified(self, program: Program) -> Program:
         """With the identity of the build that it is now. If only a trial can tell, it gets a ticket for one."""
