@@ -76,13 +76,14 @@ def test_a_sound_solver_passes_and_its_proofs_are_checked(gallery):
 
 
 def test_like_crashes_are_one_fault_and_odd_files_are_set_apart(gallery, enter):
-    crash = f'if {LONG_CLAUSE}; then echo "core.c:12: Assertion failed at $(wc -c <$1)" >&2; kill -ABRT $$; fi'
+    message = "core.c:12: Assertion failed at formula.qdimacs:$(wc -c <$1)"
+    crash = f'if {LONG_CLAUSE}; then echo "{message}" >&2; kill -ABRT $$; fi'
     enter(f"{crash}\ngrep -q '^0' $1 && exit 3")
     status, said = gallery("fuzz mine --seed 1 --formulas 120 --time 120")
     faults, apart = said.partition("Faults:")[2].split("On files that the tool need not accept:")
     assert status == 1
     assert re.findall(r"  (\w.*) \(\d+ times\)", faults) == [
-        "crash on qdimacs: ended by signal 6 (Aborted): core.c:12: Assertion failed at N"
+        "crash on qdimacs: ended by signal 6 (Aborted): core.c:12: Assertion failed at formula.qdimacs:N"
     ]
     assert "exit code 3" in apart
     assert [len(clause) for clause in read(only("faults/mine/crash-*/shrunk.qdimacs")).formula.clauses()] == [4]

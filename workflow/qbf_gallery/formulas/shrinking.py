@@ -13,6 +13,7 @@ from qbf_gallery.formulas.oddities import present, tidied
 Whole = TypeVar("Whole")
 
 _MOST_VARIABLES_TO_MERGE = 16
+_MOST_VARIABLES_TO_ELIMINATE = 100
 
 
 def shrink(draft: Draft, still_fails: Callable[[Draft], bool], seconds: float) -> Draft:
@@ -96,7 +97,7 @@ class _Shrinker:
             for reduction in _CIRCUIT_REDUCTIONS if draft.format == "qcir" else _CNF_REDUCTIONS:
                 draft = self._reduced(draft, reduction)
             if draft is before:
-                draft = next(filter(None, (self._if_better(draft, other) for other in _rearranged(draft))), draft)
+                draft = self._once_rearranged(draft)
             compact = draft.renumbered()
             if compact != draft and self._holds(compact):
                 draft = compact
@@ -107,6 +108,14 @@ class _Shrinker:
             return self._if_better(whole, reduction.without(whole, part))
 
         return _in_halves(draft, reduction.parts, without, self._deadline)
+
+    def _once_rearranged(self, draft: Draft) -> Draft:
+        for candidate in _rearranged(draft):
+            if time.monotonic() >= self._deadline:
+                break
+            if better := self._if_better(draft, candidate):
+                return better
+        return draft
 
     def _if_better(self, draft: Draft, candidate: Draft) -> Draft | None:
         candidate = tidied(candidate, self._oddities)
@@ -220,7 +229,7 @@ def _rearranged(draft: Draft) -> Iterator[Draft]:
                 yield replace(
                     draft, prefix=[*draft.prefix[:place], Line("e", line.variables), *draft.prefix[place + 1 :]]
                 )
-        for variable in variables:
+        for variable in variables[:_MOST_VARIABLES_TO_ELIMINATE]:
             positive = [[x for x in row if x != variable] for row in draft.rows if variable in row]
             negative = [[x for x in row if x != -variable] for row in draft.rows if -variable in row]
             if len(positive) * len(negative) <= len(positive) + len(negative):

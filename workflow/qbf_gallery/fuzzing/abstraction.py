@@ -63,7 +63,9 @@ class _Player:
         """If there is a move, the clauses that it satisfies. If not, those whose state above leaves none."""
         harder = self._known & (~satisfied if self.is_existential else satisfied)
         self._solver.conf_budget(_CONFLICTS)
-        found = self._solver.solve_limited([self._goals[clause] + 1 for clause in _members(harder)])
+        assumptions = [self._goals[clause] + 1 for clause in _members(harder)]
+        # Without `expect_interrupt`, PySAT would turn a Ctrl-C into an error of its own.
+        found = self._solver.solve_limited(assumptions, expect_interrupt=True)
         if found is None:
             raise _OutOfRounds
         clauses = 0

@@ -22,8 +22,8 @@ from qbf_gallery.tools.programs import Program
 _QUOTA_MIB = 10240
 _TELLING_LINE = re.compile(r"^SUMMARY: .*|^.*(?:[Aa]ssert|panicked at|runtime error:).*", re.MULTILINE)
 _BROKE_DOWN = re.compile(r"ended by signal|exit code 1[3-5]\d|Sanitizer|[Aa]ssert|panicked at|^Traceback", re.MULTILINE)
-# A number after a file's name is a line of the tool's source. All others differ from formula to formula.
-_NUMBERS = re.compile(r"(\.[a-z]+:\d+)|0x[0-9a-f]+|-?\d+(?:[ ,]+-?\d+)*")
+# A line number of the tool's source tells faults apart. All other numbers differ from formula to formula.
+_NUMBERS = re.compile(r"(\.(?:[ch]|cc|hh|[ch]pp|rs|py|java|go|ml|hs):\d+)|0x[0-9a-f]+|-?\d+(?:[ ,]+-?\d+)*")
 _LONGEST_DETAIL = 200
 
 

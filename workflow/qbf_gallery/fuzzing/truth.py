@@ -128,4 +128,4 @@ def _by_expansion(draft: Draft) -> str:
         return ""
     with Minisat22(bootstrap_with=expansion.formula().clauses()) as solver:
         solver.conf_budget(_CONFLICTS)
-        return _answer(solver.solve_limited())
+        return _answer(solver.solve_limited(expect_interrupt=True))
