@@ -65,6 +65,21 @@ def test_consistent_answers_confirm_nothing(lab, no_certificates, real_tool):
     assert lab.by("solver", "verdict")["strong"] == "unchecked"
 
 
+def test_a_solver_of_a_fragment_is_not_examined_outside_it_even_as_a_stage(lab, no_certificates):
+    hard(lab, "hard")
+    tools = {
+        "weak": lab.script("weak", HONEST),
+        "narrow": lab.script("narrow", "exit 10", accepts={"prefix": "ae"}),
+        "copy": lab.script("copy", 'cat "$1" > "$2"', role="preprocessor"),
+        "staged": {"stages": ["copy", "narrow"]},
+    }
+    lab.edition(
+        disputes={}, tools=tools, tracks={"main": {"set": "all", "solvers": ["weak", "narrow", "staged"]}}
+    ).run()
+    assert no_certificates() == {"hard"}
+    assert set(lab.ranking("disqualified").values()) == {"False"}
+
+
 def test_a_dqbf_is_only_scrambled_and_a_solver_that_knows_the_file_is_caught(lab, no_certificates):
     hard(lab, "known.dqdimacs", DQBF)
     bodies = {"weak": "exit 0", "steady": "exit 10", "by-heart": 'grep -q "^c known" "$1" && exit 20; exit 10'}

@@ -11,7 +11,7 @@ from qbf_gallery.replay import Replay
 from qbf_gallery.statuses import Status
 from qbf_gallery.store.formulas import Formula
 from qbf_gallery.store.records import Call, Record, Runs
-from qbf_gallery.tools.programs import CONVERSIONS, converter
+from qbf_gallery.tools.programs import CONVERSIONS, Program, converter
 
 NEGATION, SCRAMBLED = "negation", "scrambled"
 
@@ -48,9 +48,15 @@ def cross_examine(replay: Replay, demand: Demand, formula: Formula, call: Call) 
     for program in converters:
         record = demand.convert(formula, program)
         if record and record.made:
-            requests.solve(
-                call.program.name, formula.updated(record.made), Trial(call.time, call.memory, call.repetition)
-            )
+            twin = formula.updated(record.made)
+            if _suits_every_stage(call.program, twin):
+                requests.solve(call.program.name, twin, Trial(call.time, call.memory, call.repetition))
+
+
+def _suits_every_stage(program: Program, twin: Formula) -> bool:
+    """What a solver of a fragment says outside it proves nothing, also if it is only a stage of the entry."""
+    fragments = [leaf.fragment for leaf in program.leaves() if leaf.fragment]
+    return not any(fragment.on_shape_alone().objection(twin) for fragment in fragments)
 
 
 def stored_answers(runs: Runs, identity: str, input: str, format: str) -> Iterator[Record]:
@@ -81,8 +87,9 @@ def contradictions(runs: Runs, statements: Iterable[Statement]) -> dict[Claim, C
     all_twins, statements = twins(runs), list(statements)
     by_log: dict[str, Contradiction] = {}
     for claim, log, call in statements:
-        for twin in all_twins.get(claim.formula, ()) if call else ():
-            assert call
+        if call is None:
+            continue
+        for twin in all_twins.get(claim.formula, ()):
             expected = OPPOSITE[claim.answer] if twin.kind == NEGATION else claim.answer
             for record in stored_answers(runs, call.program.identity, twin.input, twin.format):
                 if record.answer != expected:
