@@ -24,6 +24,7 @@ from qbf_gallery.sampling.goals import RaceGoal
 from qbf_gallery.sampling.rehearsal import Rehearsal
 from qbf_gallery.store.formulas import Formula
 from qbf_gallery.store.records import Record, Runs
+from qbf_gallery.store.starts import Start
 from qbf_gallery.tools.programs import Program
 from qbf_gallery.tracks.sampled import SampledRuns
 from tests.sampling import tables as simulated
@@ -192,8 +193,8 @@ def unlike(args):
 class EmptyStart:
     """The race begins with no runs, although the store has all that it will ask for."""
 
-    def of(self, key, now):
-        return bytes(len(now))
+    def of(self, key):
+        return Start(bytes(3000 * 38))
 
 
 def speed(args):
@@ -211,7 +212,7 @@ def speed(args):
             SampledRuns(formulas, list(programs), [Trial(limit, 1024)], "solved", requests),
             time.process_time(),
         )
-        assert track.play(RaceGoal(places=3), [True] * 38, 1, EmptyStart()).complete
+        assert track.play("main", RaceGoal(places=3), [True] * 38, 1, EmptyStart()).complete
         taken = time.process_time() - start
         widths = -np.diff([moment.open.sum() for moment in track.played.history.moments])
         row(

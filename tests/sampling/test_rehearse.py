@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 
 from qbf_gallery import cli
+from qbf_gallery.analysis.verdicts import judge_table
+from qbf_gallery.sampling.goals import RaceGoal
+from qbf_gallery.sampling.rehearsal import Rehearsal
 from tests.sampling.tables import graded, runs_of
 
 
@@ -47,3 +50,28 @@ def test_mistakes_are_explained(rows, words, message, tmp_path, monkeypatch, cap
     runs_of(graded(np.random.default_rng(1), 10, [0, 1]))[:rows].to_csv("runs.csv", index=False)
     assert cli.main(["rehearse", "runs.csv", *words]) == 2
     assert message in capsys.readouterr().err
+
+
+def raced(runs, tools=None):
+    rehearsal = Rehearsal(judge_table(runs, tools), tools)
+    rehearsed = rehearsal.race(RaceGoal(places=1), 1)
+    return rehearsed.played.podium, rehearsal.calls(rehearsed)
+
+
+def test_answers_that_were_not_asked_for_dispute_nothing():
+    runs = runs_of(graded(np.random.default_rng(1), 300, [1.5, 0, -1]))
+    runs["answer"] = np.where(runs["status"] == "solved", "sat", "")
+    podium, calls = raced(runs)
+    asked = runs.merge(
+        calls.groupby(["formula", "solver"], as_index=False)["time_limit"].max(), "left", ["formula", "solver"]
+    )
+    unseen = asked["time_limit_y"].fillna(0) < runs["wall_s"]
+    assert unseen.sum() > 100
+    runs.loc[unseen, ["status", "answer", "wall_s"]] = "solved", "unsat", 99.0
+    other_podium, other_calls = raced(runs)
+    assert other_podium == podium and other_calls.equals(calls)
+
+
+def test_a_solver_that_is_disqualified_without_a_wrong_run_takes_no_place():
+    runs = runs_of(graded(np.random.default_rng(1), 100, [1.5, 0, -1]))
+    assert raced(runs, {"s00": {"disqualified": True}})[0] == [1]

@@ -83,7 +83,7 @@ class Replay:
 
         requests = RunRequests(self.demand, tally, program, reruns, self.store.objects, track.cores)
         try:
-            results = self._ask(track, self._without_void(formulas), requests)
+            results = self._ask(name, track, self._without_void(formulas), requests)
         except InputError as error:
             raise InputError(f"tracks.{name}: {error}") from None
         results.presolved = [
@@ -94,11 +94,12 @@ class Replay:
     def _without_void(self, formulas: list[Formula]) -> list[Formula]:
         return [formula for formula in formulas if formula.sha256 not in self.void]
 
-    def _ask(self, track: Track, formulas: Sequence[Formula], requests: RunRequests) -> TrackResults:
+    def _ask(self, name: str, track: Track, formulas: Sequence[Formula], requests: RunRequests) -> TrackResults:
         edition = self.edition
         if not (isinstance(track, SampleableContest) and (goal := track.goal()) and formulas):
             return track.ask(formulas, edition.limits, requests)
         from qbf_gallery.tracks.sampled import SampledRuns  # Other editions need not wait for scipy.
 
         runs = SampledRuns(formulas, track.solvers, track.trials(edition.limits), track.rank_by, requests)
-        return runs.play(goal, [edition.all_tools[name].competing for name in track.solvers], edition.seed, self.starts)
+        competing = [edition.all_tools[solver].competing for solver in track.solvers]
+        return runs.play(name, goal, competing, edition.seed, self.starts)

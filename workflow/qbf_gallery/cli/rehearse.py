@@ -28,6 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--rank-by", choices=list(map(str, RankBy)), help="default: as the track did, or solved")
     parser.add_argument("--time-limit", type=float, metavar="S", help="if the data states none or a higher one")
+    parser.add_argument("--cores", type=int, default=1, metavar="N", help="that each run had (default: 1)")
     parser.add_argument("--seed", type=int, default=1, metavar="N", help="for the random samples (default: 1)")
     parser.add_argument("--calls", type=Path, metavar="FILE", help="gets a CSV row for each run that would be made")
 
@@ -45,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
         print(f"warning: {printable(warning)}", file=sys.stderr)
     rank_by = args.rank_by or rank_by_of(imported.tools)
     try:
-        rehearsal = Rehearsal(judge_table(imported.runs, imported.tools), imported.tools, rank_by)
+        rehearsal = Rehearsal(judge_table(imported.runs, imported.tools), imported.tools, rank_by, args.cores)
         if args.race:
             goal = goals.RaceGoal(places=min(args.race, len(rehearsal.solvers)), confidence=args.confidence or 0.95)
             rehearsed = rehearsal.race(goal, args.seed)
@@ -70,6 +71,8 @@ def _check(args: argparse.Namespace) -> None:
         raise InputError(f"--race needs a number of places from 1, not {args.race}")
     if args.confidence and not args.race:
         raise InputError("--confidence goes with --race")
+    if args.cores < 1:
+        raise InputError(f"--cores needs a number from 1, not {args.cores}")
     if args.seed < 0:
         raise InputError(f"--seed needs a number from 0, not {args.seed}")
     if args.calls and args.calls.exists():

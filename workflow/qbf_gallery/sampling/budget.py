@@ -62,7 +62,7 @@ class Budget:
         if limit is None:
             return True
         shuffled = self._rng.permutation(len(known.open))
-        places, entries = np.nonzero((known.open & known.takes_short_runs)[shuffled])
+        places, entries = np.nonzero((known.open & known.takes_short_runs & (known.tried < limit))[shuffled])
         return self._spend(Wave(shuffled[places], entries, limit)) == len(entries)
 
     def _full_runs(self, share: float) -> bool:

@@ -23,9 +23,11 @@ def estimates(played: Played, names: Sequence[str], repetitions: int = 1) -> pd.
     score, score_low, score_high = _totals(played, by_time=True, risk=RISK)
 
     def par2(total: Floats) -> Floats:
-        return 2 * known.limit * (1 - total / max(runs, 1))
+        return known.slowest * known.limit * (1 - total / max(runs, 1))
 
-    gain, cost = np.zeros(len(names)) if known.by_time else solved, par2(score)
+    gain = np.zeros(len(names)) if known.by_time else solved
+    measured = known.penalised().sum(axis=0) / max(runs, 1)
+    cost, cost_low, cost_high = (np.where(exact, measured, par2(own)) for own in (score, score_high, score_low))
     place = _places(gain, cost, ranked, played.podium, exact)
     best, worst = _place_intervals(played, place, exact)
 
@@ -43,8 +45,8 @@ def estimates(played: Played, names: Sequence[str], repetitions: int = 1) -> pd.
             "best_place": if_ranked(best),
             "worst_place": if_ranked(worst),
             "par2": cost.round(3),
-            "par2_low": par2(score_high).round(3),
-            "par2_high": par2(score_low).round(3),
+            "par2_low": cost_low.round(3),
+            "par2_high": cost_high.round(3),
             "exact": exact,
             "decided": ranked & (place <= len(played.podium)),
             "disqualified": played.disqualified,

@@ -23,6 +23,10 @@ def is_percentage(text: object) -> bool:
     return _percentage(text) is not None
 
 
+def is_everything(budget: str) -> bool:
+    return _percentage(budget) == 100
+
+
 def read_confidence(value: Any) -> float:
     """`0.95` or `95%`."""
     percentage = _percentage(value)

@@ -84,8 +84,15 @@ class Known:
         """The answers that count for nothing, being disputed or wrong."""
         self.cost = np.zeros(shape)
         """The CPU time of the last run."""
+        self.slowest = 2.0
+        """The most that a run adds to PAR-2, in limits. CPU time on several cores can exceed a timeout's penalty."""
         self.spent = 0.0
         self.waves = 0
+
+    def start_with(self, given: Mask, most_cost: float = 1) -> None:
+        """Skipped formulas, and the results of earlier short runs, are no fair sample of an entry's open runs."""
+        self.take(given)
+        self.ended_early = given & ~self.exact() & (self.cost <= self.tried.max(axis=0, initial=0) * most_cost)
 
     def take(self, given: Mask) -> None:
         """Learn the results that cost nothing, because they are there already."""
@@ -129,13 +136,17 @@ class Known:
         seconds = round(self.limit * share, 2)
         return seconds if seconds >= SHORTEST_LIMIT else None
 
+    def penalised(self) -> Floats:
+        """The times of PAR-2, with the open runs as unsolved."""
+        return np.where(self.solved, self.seconds, 2 * self.limit)
+
     def scores(self, by_time: bool | None = None) -> Floats:
         """What each result adds to its entry's total, from 0 to 1. An open run has 0. The higher total is better."""
         if self.by_time if by_time is None else by_time:
-            return np.clip(1 - self.seconds / (2 * self.limit), 0, 1)
+            return np.clip(1 - self.penalised() / (self.slowest * self.limit), 0, 1) * ~self.open
         return self.solved.astype(float)
 
     def order(self, totals: Floats) -> Indices:
         """The entries, best first. Equal totals are told apart as in a ranking, as far as the runs are known."""
-        other = self.scores(not self.by_time).sum(axis=0)
+        other = self.solved.sum(axis=0) if self.by_time else -self.penalised().sum(axis=0) / self.limit
         return np.lexsort((-other.round(9), -totals.round(9)))

@@ -7,7 +7,7 @@ import numpy as np
 from qbf_gallery.sampling.budget import Budget
 from qbf_gallery.sampling.goals import RaceGoal, budget_seconds
 from qbf_gallery.sampling.history import History
-from qbf_gallery.sampling.known import Ask, Known, Mask, RunsPending
+from qbf_gallery.sampling.known import Ask, Known, Mask, RunsPending, Wave
 from qbf_gallery.sampling.race import Race
 
 
@@ -55,10 +55,41 @@ def judged(played: Played, struck: Mask, disqualified: Mask, ask: Ask) -> Played
     """
     known = played.known.without(struck, ask)
     played = played._replace(known=known, disqualified=disqualified, history=played.history.continued(known))
-    changed = disqualified[played.podium].any() or (struck & ~known.open)[:, played.ranked].any()
+    changed = disqualified[played.podium].any() or struck[:, played.ranked].any()
     if isinstance(played.goal, RaceGoal) and played.finished and changed:
         return _race(played, played.goal, np.random.default_rng([played.seed, 1]))
     return played
+
+
+def with_further_runs(played: Played, stored: Mask) -> Played:
+    """Runs that another track has made had no part in the decisions, but the estimates may as well use them.
+
+    If they prove a race's podium wrong, the race runs to the end. No new bets could be fair on runs of unknown choice.
+    """
+    known = played.known
+    known.take(stored & known.open)
+    if _is_refuted(played):
+        try:
+            known.run(Wave.of(known.open & played.ranked, known.limit))
+            order = known.order(known.scores().sum(axis=0))
+            played = played._replace(podium=order[played.ranked[order]][: len(played.podium)].tolist())
+        except RunsPending:
+            played = played._replace(finished=False, podium=[])
+    played.history.note_moment()
+    return played
+
+
+def _is_refuted(played: Played) -> bool:
+    """Whether an entry is certainly ahead of one that the podium puts before it."""
+    known, behind = played.known, played.ranked.copy()
+    least = known.scores().sum(axis=0)
+    most, exact, places = least + known.open.sum(axis=0), known.exact(), np.argsort(known.order(least))
+    for entry in played.podium:
+        behind[entry] = False
+        ahead = (least > most[entry] + 1e-9) | (exact[entry] & (places < places[entry]) & exact)
+        if (ahead & behind).any():
+            return True
+    return False
 
 
 def _race(played: Played, goal: RaceGoal, rng: np.random.Generator) -> Played:

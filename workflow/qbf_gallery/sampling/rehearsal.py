@@ -26,12 +26,15 @@ class Rehearsed(NamedTuple):
 class Rehearsal:
     """The table's arrays have the rows and columns of `Known`. A race or a budget sees them only through `_answer`."""
 
-    def __init__(self, runs: pd.DataFrame, tools: Tools | None = None, rank_by: str = "solved") -> None:
+    def __init__(self, runs: pd.DataFrame, tools: Tools | None = None, rank_by: str = "solved", cores: int = 1) -> None:
+        if runs["time_limit"].isna().any():
+            raise InputError("the runs state no time limit; give it with --time-limit")
         if runs["time_limit"].nunique() > 1:
             raise InputError("the runs have several time limits; choose one with --time-limit")
         if (needed := {"cpu": "cpu_s", "certified": "certified"}.get(rank_by)) and needed not in runs:
             raise InputError(f"ranking by {rank_by} needs the column `{needed}`")
         self.limit, self._by_time = float(runs["time_limit"].iloc[0]), rank_by == RankBy.PAR2
+        self._cores, self._by_cpu = cores, rank_by == RankBy.CPU
         formulas = runs.drop_duplicates("formula")
         order, families = natural_order(column(formulas, "family", "").tolist(), formulas["formula"].tolist())
         names, trial = pd.Index(formulas["formula"].iloc[order]), trials(runs)
@@ -56,7 +59,11 @@ class Rehearsal:
         self._seconds: Floats = spread(runs["cpu_s"].fillna(wall) if rank_by == RankBy.CPU else wall, float)
         self._struck: Mask = spread(~stands(runs), bool)
         self._wrong: Mask = spread(column(runs, "verdict", "") == Verdict.WRONG, bool)
-        self._competing = np.array([(tools or {}).get(name, {}).get("competing", True) for name in self.solvers], bool)
+        self._sat, self._unsat = (spread(column(runs, "answer", "") == answer, bool) for answer in ("sat", "unsat"))
+        roster = [(tools or {}).get(name, {}) for name in self.solvers]
+        self._competing = np.array([entry.get("competing", True) for entry in roster], bool)
+        # No run shows why these are disqualified, so a track would learn of it whichever runs it made.
+        self._barred = np.array([entry.get("disqualified", False) for entry in roster], bool) & ~self._wrong.any(axis=0)
 
     def _need_every_run(self, present: Mask) -> None:
         if not present.all():
@@ -93,7 +100,20 @@ class Rehearsal:
         cells = wave.formulas, wave.entries
         wall = self._wall[cells]
         timed_out = wall > wave.limit
-        return Outcomes(self._solved[cells] & ~timed_out, timed_out, self._seconds[cells], np.minimum(wall, wave.limit))
+        cost = self._cores * np.minimum(wall, wave.limit)
+        return Outcomes(self._solved[cells] & ~timed_out, timed_out, self._seconds[cells], cost)
+
+    def _struck_among(self, ended: Mask) -> Mask:
+        """An answer that other runs dispute stands until one of those has been made."""
+
+        def contradicted(among: Mask) -> Mask:
+            def on_formula(answers: Mask) -> Mask:
+                by_formula = (answers & among).reshape(-1, self.repetitions * len(self.solvers)).any(axis=1)
+                return by_formula.repeat(self.repetitions)[:, None]
+
+            return on_formula(self._sat) & on_formula(self._unsat)
+
+        return self._struck & ended & (self._wrong | contradicted(ended) | ~contradicted(np.ones_like(ended)))
 
     def _play(self, goal: RaceGoal | str, given: Mask, seed: int) -> Rehearsed:
         # Like a store, this keeps the longest limit under which each run was made, and makes none twice.
@@ -112,13 +132,15 @@ class Rehearsal:
             return (longest > 0) & (longest >= self._wall)
 
         known = Known(self._families, len(self.solvers), self.limit, ask, self._by_time)
-        known.take(given)
-        first = playing.play(known, goal, self._competing, seed)
+        if self._by_cpu:
+            known.slowest = max(known.slowest, self._cores)
+        known.start_with(given)
+        first = playing.play(known, goal, self._competing, seed, self._cores)
         # A verdict counts once its run has been made, and a reopened race may come upon further ones.
         while True:
-            struck = self._struck & ended()
-            played = playing.judged(first, struck, (self._wrong & ended()).sum(axis=0) > 0, ask)
-            if (struck == self._struck & ended()).all():
+            struck = self._struck_among(ended())
+            played = playing.judged(first, struck, (self._wrong & struck).any(axis=0) | self._barred, ask)
+            if (struck == self._struck_among(ended())).all():
                 break
         spent = sum(float(self._answer(wave).cost.sum()) for wave in waves)
-        return Rehearsed(played, spent / max(self._wall[~given].sum(), 1e-9), waves)
+        return Rehearsed(played, spent / max(self._cores * self._wall[~given].sum(), 1e-9), waves)

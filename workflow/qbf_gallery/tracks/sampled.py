@@ -13,13 +13,14 @@ from qbf_gallery.demand.requests import Run, RunRequests, Trial
 from qbf_gallery.execute.tasks import GRACE_S, longest
 from qbf_gallery.files import fingerprint
 from qbf_gallery.sampling import estimates, playing
-from qbf_gallery.sampling.goals import RaceGoal
+from qbf_gallery.sampling.goals import RaceGoal, budget_seconds, is_everything
 from qbf_gallery.sampling.known import Known, Mask, Outcomes, RunsPending, Wave, natural_order
 from qbf_gallery.sampling.playing import Played
 from qbf_gallery.statuses import RankBy, Status, Verdict
 from qbf_gallery.store.formulas import Formula
 from qbf_gallery.store.records import Call
-from qbf_gallery.store.starts import Starts
+from qbf_gallery.store.starts import Start, Starts
+from qbf_gallery.tracks.ledger import Ledger, Overdrawn, cost_of
 from qbf_gallery.tracks.results import TrackResults
 
 
@@ -37,8 +38,13 @@ class SampledRuns:
         self._stored: dict[tuple[int, int], Run] = {}
         """The runs under the full limit that the store has, whoever has asked for them."""
         self.played: Played | None = None
+        self._most_cost = 1.0
+        """The CPU time that a run can take for each second of its limit."""
+        self._budget = 0.0
+        self._ledger: Ledger | None = None
+        """It is there only while a budget chooses its runs."""
 
-    def play(self, goal: RaceGoal | str, competing: list[bool], seed: int, starts: Starts) -> TrackResults:
+    def play(self, track: str, goal: RaceGoal | str, competing: list[bool], seed: int, starts: Starts) -> TrackResults:
         """The results hold every stored run, so that no wrong answer drops out when a race takes another way."""
         requests, results = self._requests, TrackResults(sampled=self)
         if not self._look_up_all():
@@ -49,25 +55,65 @@ class SampledRuns:
 
         calls = [own.call for name in self.solvers if (own := requests.prepare(name, *self._rows[0]))]
         key = self._key(goal, calls, competing, seed)
-        bits = np.unpackbits(np.frombuffer(starts.of(key, np.packbits(self._in_store()).tobytes()), np.uint8))
-        known = Known(self._families, len(self.solvers), self._trial.time, self._ask, self._rank_by == RankBy.PAR2)
-        programs = [call.program for call in calls]
-        known.takes_short_runs = np.array([not own.sees_time_limit and own.kind != "certification" for own in programs])
+        if not (start := starts.of(key)):
+            start = Start(np.packbits(self._in_store()).tobytes(), self._tried())
+            starts.note(key, start)
         # A certification goes on after the solver has ended, and a budget must be able to pay for that too.
-        most_cost = max(call.cores * (longest(call) - GRACE_S) for call in calls) / known.limit
-        given = bits[: known.open.size].reshape(known.open.shape).astype(bool)
-        try:
-            known.take(given)
-        except RunsPending:  # A reproduction has its start from the archive, and none of the runs.
-            results.complete = False
-            return results
-        # The random numbers must not be those that chose the runs which were there at the start.
-        own_seed = int(fingerprint(seed, self._inputs(), given.sum(axis=0).tolist())[:15], 16)
-        self.played = playing.play(known, goal, np.array(competing), own_seed, most_cost)
+        self._most_cost = max(call.cores * (longest(call) - GRACE_S) for call in calls) / self._trial.time
+        while not self.played:
+            try:
+                known = self._known_at(start, calls)
+            except RunsPending:  # A reproduction has its start from the archive, and none of the runs.
+                results.complete = False
+                return results
+            # The random numbers must not be those that chose the runs which were there at the start.
+            own_seed = int(fingerprint(seed, self._inputs(), (~known.open).sum(axis=0).tolist())[:15], 16)
+            # A budget of 100% makes every run, whatever has been spent.
+            if isinstance(goal, str) and not is_everything(goal):
+                self._budget = budget_seconds(goal, known.open.sum() * known.limit * self._most_cost)
+                self._ledger = Ledger(track, self._purposes(known, calls, seed), starts, requests.demand.runs)
+                known.spent = start.deducted
+            try:
+                self.played = playing.play(known, goal, np.array(competing), own_seed, self._most_cost)
+            except Overdrawn:
+                assert self._ledger
+                start = start._replace(deducted=start.deducted + self._ledger.paid - known.spent)
+                starts.note(key, start)
+                requests.tally.done = 0
+            self._ledger = None
         results.complete = self.played.finished
         if not results.complete:
             self._tally_the_rest(self.played)
         return results
+
+    def _known_at(self, start: Start, calls: list[Call]) -> Known:
+        known = Known(self._families, len(self.solvers), self._trial.time, self._ask, self._rank_by == RankBy.PAR2)
+        programs = [call.program for call in calls]
+        known.takes_short_runs = np.array([not own.sees_time_limit and own.kind != "certification" for own in programs])
+        if self._rank_by == RankBy.CPU:
+            known.slowest = max(known.slowest, *(call.cores for call in calls))
+        if start.tried:
+            known.tried = np.frombuffer(start.tried, "<f8").reshape(known.open.shape) * known.takes_short_runs
+        bits = np.unpackbits(np.frombuffer(start.given, np.uint8))
+        known.start_with(bits[: known.open.size].reshape(known.open.shape).astype(bool), self._most_cost)
+        return known
+
+    def _tried(self) -> bytes:
+        """The short runs that an earlier race or budget has made in vain, as `Start` has them."""
+        tried, by_pair = np.zeros((len(self._rows), len(self.solvers)), "<f8"), self._requests.demand.runs.by_pair
+        for row, entry in np.argwhere(~self._in_store()).tolist():
+            prepared = self._requests.prepare(self.solvers[entry], *self._rows[row])
+            assert prepared
+            call = prepared.call
+            records = by_pair.get((call.program.identity, call.input), ())
+            limits = [own.time for own in records if own.answering(call._replace(time=own.time))]
+            tried[row, entry] = max((limit for limit in limits if limit < call.time), default=0)
+        return tried.tobytes() if tried.any() else b""
+
+    def _purposes(self, known: Known, calls: list[Call], seed: int) -> set[str]:
+        lacking = [build for build, exact in zip(self._builds(calls), known.exact(), strict=True) if not exact]
+        inputs = [(formula.input, *trial) for formula, trial in self._rows]
+        return set(map(str, [seed, *lacking, *inputs]))
 
     def _cells(self) -> int:
         return len(self._rows) * len(self.solvers)
@@ -92,21 +138,38 @@ class SampledRuns:
     def _inputs(self) -> list[Any]:
         return [(formula.name, formula.family, formula.input, *trial) for formula, trial in self._rows]
 
-    def _key(self, goal: RaceGoal | str, calls: list[Call], competing: list[bool], seed: int) -> str:
-        """All that the decisions depend on, apart from the size of a budget: a larger one goes on from a smaller."""
+    def _builds(self, calls: list[Call]) -> list[tuple[str, int, int]]:
         builds = []
         for name, call in zip(self.solvers, calls, strict=True):
             newest = max(self._requests.generations(name, formula)[-1] for formula, _ in self._rows)
             builds.append((call.program.identity, call.cores, newest))
+        return builds
+
+    def _key(self, goal: RaceGoal | str, calls: list[Call], competing: list[bool], seed: int) -> str:
+        """All that the decisions depend on, apart from the size of a budget: a larger one goes on from a smaller."""
         race = [goal.places, goal.confidence, competing] if isinstance(goal, RaceGoal) else None
-        return fingerprint(self._inputs(), builds, self._rank_by, race, seed)
+        # A formula that was skipped at the start must not count as given once the solver accepts it.
+        skipped = [cell for cell, run in self._stored.items() if run.record.status == Status.SKIPPED]
+        return fingerprint(self._inputs(), self._builds(calls), self._rank_by, race, seed, *skipped)
+
+    def _missing(self, wave: Wave) -> list[Call]:
+        missing = []
+        for row, entry in zip(wave.formulas.tolist(), wave.entries.tolist(), strict=True):
+            formula, trial = self._rows[row]
+            prepared = self._requests.prepare(self.solvers[entry], formula, trial._replace(time=wave.limit))
+            if prepared and not self._requests.demand.runs.find(prepared.call):
+                missing.append(prepared.call)
+        return missing
 
     def _ask(self, wave: Wave) -> Outcomes | None:
+        if self._ledger:
+            self._ledger.ask_for(self._missing(wave), wave.limit * self._most_cost, self._budget)
         runs: list[Run | None] = []
         for row, entry in zip(wave.formulas.tolist(), wave.entries.tolist(), strict=True):
             formula, trial = self._rows[row]
             if wave.limit == trial.time and (row, entry) in self._stored:
-                self._requests.tally.done += 1
+                if self._stored[row, entry].record.status != Status.SKIPPED:
+                    self._requests.tally.done += 1
                 runs.append(self._stored[row, entry])
             else:
                 runs.append(self._requests.solve(self.solvers[entry], formula, trial._replace(time=wave.limit)))
@@ -121,17 +184,14 @@ class SampledRuns:
         solved = status == Status.SOLVED
         if self._rank_by == RankBy.CERTIFIED:
             solved &= np.array([any(attempt.get("certified") for attempt in own) for own in attempts], bool)
-        certifying = np.array([sum(attempt.get("certify_s") or 0 for attempt in own) for own in attempts], float)
-        # A run keeps its cores from others even while it waits.
-        held = np.array([run.call.cores for run in runs]) * (wall + certifying)
-        return Outcomes(solved, status == Status.TIMEOUT, seconds, np.maximum(held, cpu))
+        return Outcomes(solved, status == Status.TIMEOUT, seconds, np.array([cost_of(run.record) for run in runs]))
 
     def _tally_the_rest(self, played: Played) -> None:
         """The most that later waves can take, beyond the one that is under way."""
         tally, known = self._requests.tally, played.known
         seconds = known.open.sum() * known.limit
         if not isinstance(played.goal, RaceGoal):
-            seconds = min(seconds, played.goal - known.spent)
+            seconds = min(seconds, (played.goal - known.spent) / self._most_cost)
         seconds = max(float(seconds) - tally.seconds, 0)
         tally.add(int(seconds / known.limit), seconds, bound=True)
 
@@ -150,11 +210,7 @@ class SampledRuns:
         later = copy.copy(self)
         later._requests = self._requests.noting_in(demand or Demand(self._requests.demand.runs))
         played = playing.judged(self.played, struck, disqualified, later._ask)
-        # Runs that another track has made had no part in the decisions, but the estimates may as well use them.
-        further = self._in_store() & played.known.open
-        played.known.take(further)
-        played.history.note_moment()
-        return played
+        return playing.with_further_runs(played, self._in_store())
 
     def runs_on(self, formulas: Collection[str]) -> Mask:
         rows = np.array([formula.name in formulas for formula, _ in self._rows], bool)
