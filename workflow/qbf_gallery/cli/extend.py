@@ -38,7 +38,10 @@ def run(args: argparse.Namespace) -> int:
     from qbf_gallery.execute.machine import cpu_model
     from qbf_gallery.tools.model import catalogue
 
-    tools = load(args.edition).all_tools if args.edition else dict(catalogue())
+    edition = load(args.edition) if args.edition else None
+    tools = dict(edition.all_tools if edition else catalogue())
+    if edition and not edition.sandbox:
+        tools = {name: tool.model_copy(update={"sandbox": False}) for name, tool in tools.items()}
     if args.line:
         tools[args.solver] = single_tool({"command": args.line, "formats": args.formats.split(",")}, "--command")
     if args.solver not in tools:
