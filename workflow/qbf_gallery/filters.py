@@ -50,6 +50,10 @@ class Filter(Model):
                 return f"{key} is {'unknown' if value in (None, '') else value}"
         return ""
 
+    def without_shape(self) -> "Filter":
+        """Only the conditions that no conversion can change."""
+        return Filter(**self.model_dump(include={"formula", "family", "exclude", "format", "answer"}))
+
     def on_shape_alone(self) -> "Filter":
         """For formulas that belong to no set, and so have no name, family or known answer."""
         return self.model_copy(update={"formula": [], "family": [], "exclude": [], "answer": None})

@@ -42,6 +42,12 @@ def writing(path: Path) -> Iterator[Callable[[str, Path | bytes], None]]:
         yield add
 
 
+def is_zip(path: Path) -> bool:
+    """This goes by the start, since `zipfile.is_zipfile` also finds a zip file that lies at the end of a tar file."""
+    with path.open("rb") as file:
+        return file.read(4) in (b"PK\3\4", b"PK\5\6")
+
+
 def leads_outside(name: str) -> bool:
     path = PurePosixPath(name.replace("\\", "/"))
     return path.is_absolute() or ".." in path.parts

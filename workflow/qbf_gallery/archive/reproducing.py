@@ -13,6 +13,7 @@ from qbf_gallery.archive.reviving import Revival, need_formulas
 from qbf_gallery.edition.references import nearest
 from qbf_gallery.errors import GalleryError, InputError
 from qbf_gallery.files import read_json
+from qbf_gallery.sets.answers import match_answers
 from qbf_gallery.statuses import Status
 from qbf_gallery.terminal import table_text
 
@@ -29,6 +30,11 @@ def chosen_tracks(archive: Opened, names: list[str]) -> list[str]:
 
 def runs_of(results: Path, track: str) -> pd.DataFrame:
     return tables.read_csv(results / "tracks" / track / "runs.csv")
+
+
+def _names_one_of(formula: str, known: set[str]) -> bool:
+    """A ruling may leave out a formula's folder or extension."""
+    return formula in known or bool(formula and match_answers({formula: "sat"}, sorted(known)))
 
 
 def reproduce(
@@ -49,7 +55,7 @@ def reproduce(
     values["rulings"] = [
         ruling.model_dump(exclude_unset=True)
         for ruling in edition.rulings
-        if (ruling.formula in known and ruling.set in (None, *used))
+        if (ruling.set in (None, *used) and _names_one_of(ruling.formula, known))
         or set(edition.disqualified_in(ruling)) & set(tracks)
     ]
     for track in values["tracks"].values() if sample else ():

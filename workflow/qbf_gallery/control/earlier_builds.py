@@ -19,6 +19,7 @@ from qbf_gallery.tools.builds import history
 from qbf_gallery.tools.programs import Program
 from qbf_gallery.tracks.judged import JudgedTrack
 from qbf_gallery.tracks.results import TrackResults
+from qbf_gallery.tracks.statistics import Statistics
 
 if TYPE_CHECKING:
     from qbf_gallery.importers.reading import Imported
@@ -62,17 +63,25 @@ def add_earlier_builds(imported: "Imported", track_folder: Path, names: list[str
     store = Store(results / "store")
     replay = Replay(Resolved.from_json(read_json(results / "work" / "judged.json")), store)
     current = replay.track(track_folder.resolve().name).runs
+    if replay.edition.tracks[track_folder.resolve().name].kind == "certification":
+        raise InputError(f"{track_folder}: earlier builds cannot be compared in a certification track")
+    limit = float(imported.runs["time_limit"].max())
     for wanted in names:
         name, program = wanted.rpartition("@")[0], _program(store, wanted)
         own = [run for run in current if run.solver == name]
         if not own:
             raise InputError(f"{track_folder} has no solver '{name}'")
-        found = [_as_measured_by(program, run, wanted, replay.demand.runs) for run in own]
-        lacking = {run.formula.name for run, earlier in zip(own, found, strict=True) if earlier is None}
+        found = [_as_measured_by(program, run, wanted, replay.demand.runs, limit) for run in own]
+        # Repetitions may have been added since, so one run is enough for a trial's formula and limits.
+        met = {(run.formula.name, run.call.time, run.call.memory) for run, old in zip(own, found, strict=True) if old}
+        unmet = [run for run in own if (run.formula.name, run.call.time, run.call.memory) not in met]
+        _refuse_shorter_timeouts(program, unmet, wanted, replay.demand.runs, limit)
+        lacking = {run.formula.name for run in unmet}
         if lacking == {run.formula.name for run in own}:
             raise InputError(f"{wanted} has no runs on the formulas of {track_folder} under its limits")
         unjudged = JudgedTrack(track_folder.name, TrackResults(), Judgement([], Evidence()))
-        rows = pd.DataFrame(unjudged.runs_table([run for run in found if run]))
+        measured = [run for run in found if run]
+        rows = pd.DataFrame(unjudged.runs_table(measured) | Statistics(measured, store).columns)
         rows = rows.drop(columns=["evidence"]).assign(verdict="")
         runs = pd.concat([imported.runs, rows[rows.columns.intersection(imported.runs.columns)]], ignore_index=True)
         imported.runs = runs[~runs["formula"].isin(lacking)]
@@ -83,14 +92,22 @@ def add_earlier_builds(imported: "Imported", track_folder: Path, names: list[str
             )
 
 
-def _as_measured_by(program: Program, run: Run, name: str, runs: Runs) -> Run | None:
-    """The same run by another build: its newest measurement, with the same conversion charged."""
-    if run.record.status == Status.SKIPPED:
-        return run._replace(solver=name)
+def _refuse_shorter_timeouts(program: Program, unmet: list[Run], name: str, runs: Runs, limit: float) -> None:
+    """Leaving out just the formulas that the earlier build did not solve would favour it."""
+    for run in unmet:
+        for record in runs.by_pair.get((program.identity, run.call.input), ()):
+            if record.status == Status.TIMEOUT and record.memory == run.call.memory and record.time < limit:
+                raise InputError(f"{name} had a limit of {record.time:g} s; compare with --time-limit {record.time:g}")
+
+
+def _as_measured_by(program: Program, run: Run, name: str, runs: Runs, limit: float) -> Run | None:
+    """The same run by another build: its newest measurement, with the same conversion charged, cut to `limit`."""
+    seconds = min(run.call.time, limit)
     program = replace(program, statistics=run.call.program.statistics)
     generations = {record.generation for record in runs.by_pair.get((program.identity, run.call.input), ())}
     for generation in sorted(generations, reverse=True):
         call = run.call._replace(program=program, generation=generation)
-        if record := runs.find(call):
-            return run._replace(solver=name, call=call, record=charged(record, run.conversion_s or 0, call.time))
-    return None
+        cut = call._replace(time=seconds)
+        if (record := runs.find(call) or runs.find(cut)) and (record := record.under(seconds)):
+            return run._replace(solver=name, call=cut, record=charged(record, run.conversion_s or 0, seconds))
+    return run._replace(solver=name) if run.record.status == Status.SKIPPED else None

@@ -24,6 +24,9 @@ def faults(results: Path, tracks: list[str], kinds: list[str]) -> list[str]:
         found: dict[str, Counter[str]] = defaultdict(Counter)
         for kind, tool in _faults_of(results / "tracks" / track):
             found[kind][tool] += 1
+        for call in summary["broken_calls"]:  # A preprocessor that changes a formula's value is wrong too.
+            if track in call["tracks"]:
+                found["wrong"][call["tool"]] += 1
         for kind in kinds:
             if found[kind]:
                 counts = ", ".join(f"{tool} {count:,}" for tool, count in sorted(found[kind].items()))

@@ -101,7 +101,7 @@ def _through_earlier_stages(run: StoredRun, data: bytes) -> tuple[bytes, str, Pr
             if stage.kind == "solver":
                 break
             seconds += share * run.record.time
-            result = runs.run(stage, given, target, seconds, run.record.memory)
+            result = runs.run(stage, given, target, seconds, run.record.memory, run.record.repetition)
             seconds -= result.wall_s
             _say(f"The stage {stage.name}: {result.answer or result.cause or result.status}.")
             if result.status == Status.SOLVED:

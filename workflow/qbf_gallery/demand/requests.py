@@ -111,7 +111,10 @@ class RunRequests:
         call = Call(
             program, formula.input, formula.format, trial.time, trial.memory, trial.repetition, generation, self._cores
         )
-        if program.fragment and (objection := program.fragment.objection(formula)):
+        # A conversion changes the prefix and the sizes, and it is the converted formula that must lie in the fragment.
+        fragment, target = program.fragment, program.format_for(formula.format)
+        shape_changes = target not in (None, formula.format, "smt2")
+        if fragment and (objection := (fragment.without_shape() if shape_changes else fragment).objection(formula)):
             return Prepared(call, objection=objection)
         if formula.format in program.formats:
             return Prepared(call)
@@ -120,6 +123,10 @@ class RunRequests:
             return None
         if conversion.made:
             call = call._replace(input=conversion.made["input"], format=conversion.made["format"])
+            if fragment and shape_changes:
+                given = formula.updated({**conversion.made, "format": formula.format})
+                if objection := fragment.objection(given):
+                    return Prepared(call, objection=f"{objection} once converted")
         return Prepared(call, conversion)
 
     def _convert(self, program: Program, formula: Formula) -> Record | None:

@@ -133,7 +133,7 @@ def _top(unpacked: Path, tool: Tool) -> Path:
 def _unpack(archive: Path, folder: Path) -> None:
     folder.mkdir()
     try:
-        (_unzip if zipfile.is_zipfile(archive) else _untar)(archive, folder)
+        (_unzip if tarballs.is_zip(archive) else _untar)(archive, folder)
     except Exception as error:
         if not tarballs.is_damage(error):
             raise
@@ -175,15 +175,21 @@ def _untar(archive: Path, folder: Path) -> None:
 def _unzip(archive: Path, folder: Path) -> None:
     """Many zip programs record no permissions, so there every script and program is made executable."""
     with zipfile.ZipFile(archive) as packed:
-        size = 0
+        size, links = 0, {}
         for count, member in enumerate(packed.infolist()):
             size += member.file_size
             _check_member(archive, member.filename, count, size)
             path = Path(packed.extract(member, folder))
-            if path.is_file():
+            if stat.S_ISLNK(member.external_attr >> 16) and path.is_file():
+                links[path] = os.fsdecode(path.read_bytes())
+            elif path.is_file():
                 with path.open("rb") as file:
                     if member.external_attr >> 16 & stat.S_IXUSR or file.read(4).startswith((b"#!", b"\x7fELF")):
                         path.chmod(0o755)
                 # Make would otherwise take the order of unpacking for the order of editing.
                 packed_at = time.mktime((*member.date_time, 0, 0, -1))
                 os.utime(path, (min(packed_at, time.time()),) * 2)
+    # Each link has been a plain file until now, so nothing was written through it, and none lies below another.
+    for path, target in links.items():
+        path.unlink()
+        path.symlink_to(target)

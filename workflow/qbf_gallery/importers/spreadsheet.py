@@ -17,6 +17,7 @@ from qbf_gallery.importers.repetitions import refuse
 from qbf_gallery.importers.statuses import NO, YES, parse_checked, parse_status
 from qbf_gallery.sets.answers import FORMULA_HEADINGS, parse_answers
 from qbf_gallery.statuses import Status, Verdict
+from qbf_gallery.tools.model import RESERVED_COLUMNS
 
 
 def _with_units(names: list[str], units: list[str]) -> list[str]:
@@ -86,7 +87,9 @@ def unknown_word(table: tables.Table, row: int, name: str) -> InputError:
 
 def read_spreadsheet(path: Path, content: str, meanings: Meanings, ours: bool = False) -> Imported:
     """`ours` says that the table is a track's own, whose further columns keep their meaning."""
-    wanted = with_meanings(COLUMNS, meanings)
+    # In our own table, a heading such as `config` or `result` is a tool's parameter or statistic.
+    known = {name: [name] * (name in RESERVED_COLUMNS) for name in COLUMNS} if ours else COLUMNS
+    wanted = with_meanings(known, meanings)
     table = tables.read_table(path, wanted, _REQUIRED, text=content, delimiters=DELIMITERS, others=True)
     check_meanings(table, meanings)
     clock = next(name for name in _REQUIRED[-1] if name in table.columns)

@@ -32,7 +32,7 @@ def is_archive(path: Path) -> bool:
 def entries(path: Path) -> Iterator[Entry]:
     packed, unpacked = path.stat().st_size, 0
     try:
-        for count, (name, size, read) in enumerate(_zip(path) if zipfile.is_zipfile(path) else _tar(path)):
+        for count, (name, size, read) in enumerate(_zip(path) if tarballs.is_zip(path) else _tar(path)):
             if count >= MOST_FILES:
                 raise InputError(f"{path}: a set has at most {MOST_FILES:,} files")
             unpacked += size

@@ -86,7 +86,7 @@ def topped_up(
     kept = [formula for formula in candidates if formula.name in names]
     others = [formula for formula in candidates if formula.name not in names]
     pool = [formula for formula in others if formula.input not in seen]
-    vacant = max(step.count - len(kept), 0)
+    vacant = max(step.count, len(announced.members)) - len(kept)
     quotas = _Quotas(step, kept, pool)
     wanted = vacant
     if step.count == announced.count:

@@ -22,6 +22,7 @@ RESERVED_COLUMNS = {
     *("formula", "family", "solver", "repetition", "status", "answer", "verdict", "evidence", "wall_s", "cpu_s"),
     *("memory_mib", "exit_code", "cause", "time_limit", "memory_limit_mib", "conversion_s", "remeasured", "cpu_model"),
     *("log", "not_final", "broken", "size", "base_solver", "preprocessor", "by_preprocessor", "preprocess_s", "seed"),
+    *("rests_on", "certified", "refuted", "known_answer"),
 }
 
 

@@ -35,7 +35,8 @@ def entries_of(edition: Edition, summary: dict[str, Any], author: str) -> list[s
     wanted = author.casefold().strip()
     own = [name for name, tool in tools.items() if wanted in map(str.casefold, tool.authors())]
     own = own or [name for name, tool in tools.items() if author in (name, tool.author)]
-    if not own:
+    own = own or [name for name in edition.entries_of(author) if name in tools]
+    if not own or not wanted:
         known = sorted({name for tool in tools.values() for name in tool.authors()}) or list(tools)
         raise InputError(f"no entry with results has the author '{author}'{nearest(author, known)}")
     return own
@@ -53,6 +54,16 @@ def export_own(edition: Edition, results: Path, author: str, target: Path) -> st
     return f"{target}: {counts}, and {len(package.failures):,} failing formulas"
 
 
+def _without_comments(path: Path) -> bytes:
+    """A rival may have written the certificate, and its name or output into the comments."""
+    data = path.read_bytes()
+    if path.name == "certificate.aig":
+        from qbf_gallery.certificates import aiger
+
+        return data[: aiger.parse(data, path.name).comments or None]
+    return data
+
+
 class _Package:
     def __init__(self, edition: Edition, results: Path, author: str) -> None:
         self._edition, self._results, self._store = edition, results, Store(results / "store")
@@ -66,10 +77,11 @@ class _Package:
         self._closed = self._closed_formulas()
 
     def files(self) -> Iterator[tuple[str, bytes]]:
+        text = {*_TEXT, *(name for tool in self._edition.all_tools.values() for name in tool.grid)}
         for track in self._summary["tracks"]:
             for table in ("runs", "calls", "certificates"):
                 path = self._results / "tracks" / track / f"{table}.csv"
-                if path.exists() and len(rows := self._own_rows(track, table, tables.read_csv(path, _TEXT))):
+                if path.exists() and len(rows := self._own_rows(track, table, tables.read_csv(path, text))):
                     yield f"tracks/{track}/{table}.csv", tables.csv_bytes(rows)
         self._note_other_failures()
         for log, name in self._logs.items():
@@ -144,7 +156,7 @@ class _Package:
                 lines += [f"It is {entry['truth']}, by {entry['evidence']}."] if entry["truth"] else []
                 for path in sorted((self._results / entry["folder"]).glob("*")):
                     if _EVIDENCE_FILE.fullmatch(path.name):
-                        files.setdefault(path.name, path.read_bytes())
+                        files.setdefault(path.name, _without_comments(path))
         for row in rows:
             outcome = f"{row['answer']}, {row['verdict']}" if row.get("verdict") in _DOUBTED else row["cause"]
             lines += ["", f"== {row['solver']} in track {row['track']}: {outcome}"]

@@ -89,11 +89,12 @@ def _parameter_columns(case: Case, runs: list[Run]) -> Table:
     entries = case.replay.edition.grid_entries
     if not entries:
         return {}
-    track_entries = {
-        entry.name: entry.solver for track in case.replay.edition.tracks.values() for entry in track.entries()
-    }
-    solvers = [track_entries.get(run.solver, run.solver) for run in runs]
-    settings = [entries[solver].parameters if solver in entries else {} for solver in solvers]
+    of_entry: dict[str, dict[str, str]] = {}
+    for track in case.replay.edition.tracks.values():
+        for entry in track.entries():
+            own = [entries[tool].parameters for tool in (entry.preprocessor, entry.solver) if tool in entries]
+            of_entry[entry.name] = {key: value for parameters in own for key, value in parameters.items()}
+    settings = [of_entry.get(run.solver, {}) for run in runs]
     names = dict.fromkeys(name for setting in settings for name in setting)
     return {name: [setting.get(name) for setting in settings] for name in names}
 
