@@ -115,6 +115,6 @@ def _describe(case: Case, bag: Path, withheld: list[str], date: str) -> None:
 def _public_tool(tool: dict[str, Any]) -> dict[str, Any]:
     lists = {key for key in ("command", "args", "trace", "certificate", "partial", "files") if key in tool}
     places = {key: os.path.basename(tool[key]) for key in ("path", "environment", "archive") if key in tool}
-    places |= {"build": short_word(tool["build"])} if "build" in tool else {}
+    build = {"build": short_word(tool["build"])} if "build" in tool else {}
     variables = {"variables": public_variables(tool["variables"])} if "variables" in tool else {}
-    return tool | {key: list(map(short_word, tool[key])) for key in sorted(lists)} | places | variables
+    return tool | {key: list(map(short_word, tool[key])) for key in sorted(lists)} | places | build | variables
