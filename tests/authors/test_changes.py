@@ -86,3 +86,22 @@ def test_a_preprocessors_grid_has_columns_and_a_void_formula_is_not_reproduced(l
     lab.command("archive", "-o", "a.tar.zst")
     assert "The ranking" in lab.command("reproduce", "a.tar.zst", "--name", "again")
     assert set(pd.read_csv(lab.folder / "results/again/tracks/main/runs.csv")["formula"]) == {"family1/f1.qdimacs"}
+
+
+def test_a_stage_is_replayed_with_its_seed_and_an_invalid_certificate_fails_the_gate(lab):
+    lab.formulas(1, 0)
+    lab.script("p", 'cp "$1" "$2"; if [ "$3" = 2 ]; then printf "p cnf 3 1\\ne 1 2 3 0\\n1 2 3 0\\n" > "$2"; fi')
+    lab.script("piped", 'grep "^p cnf"; exit 0')
+    lab.script("proving", f'echo nonsense > "$2"; {HONEST}')
+    tools = {
+        "p": {"command": "./p {input} {output} {seed}", "role": "preprocessor"},
+        "piped": {"command": "./piped"},
+        "both": {"stages": ["p", "piped"]},
+        "mine": lab.script("mine", HONEST, certificate="./proving {input} {certificate}"),
+    }
+    proofs = {"kind": "certification", "set": "all", "solvers": "mine"}
+    lab.edition(tools=tools, tracks={"main": {"set": "all", "solvers": "both", "repetitions": 2}, "proofs": proofs})
+    printed = lab.command("run", "--fail-on", "invalid", "--", "--omit-from", "write_report", status=1)
+    assert "track proofs has invalid certificates: mine 1" in printed
+    assert "p cnf 3 1" in lab.command("replay", lab.by("repetition", "log")["2"])
+    assert "Exit code 10" in lab.command("replay", lab.table(track="proofs")[0]["log"])

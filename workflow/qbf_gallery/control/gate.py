@@ -45,7 +45,7 @@ def _faults_of(folder: Path) -> Iterator[tuple[str, str]]:
         if row["status"] == Status.ERROR:
             yield "error", row["tool"]
     for row in _rows(folder / "certificates.csv"):
-        if row["failure"].startswith(("invalid", "it proves the opposite")):
+        if row["failure"].startswith(("invalid", "unreadable", "it proves the opposite")):
             yield "invalid", row["solver"]
 
 
