@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 # As in our own processes. On a busy machine, numpy's idle threads make small matrices a hundred times slower.
@@ -10,6 +11,9 @@ import pytest
 from qbf_gallery.tools.provision import provide
 from tests.lab import Lab
 from tests.slurm import cluster
+
+# Tests press Ctrl-C, which a suite that was started in the background would ignore, and its children too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 CHECKOUT = Path(__file__).parents[1]
 

@@ -136,9 +136,9 @@ def test_a_flipped_byte_fails(packed, lab):
     packed_bytes = (packed.folder / "a.tar.zst").read_bytes()
     plain = zstandard.ZstdDecompressor().decompressobj().decompress(packed_bytes)
     place = plain.index(b"formula,family,solver")
-    for data, at in ((packed_bytes, 20), (packed_bytes, len(packed_bytes) // 2), (packed_bytes, -1), (plain, place)):
+    for data, at in ((packed_bytes, 0), (packed_bytes, len(packed_bytes) // 2), (packed_bytes, -1), (plain, place)):
         flipped = bytearray(data)
-        flipped[at] ^= 1
+        flipped[at] ^= 0xFF  # A single bit of compressed data may be one that decoding never uses.
         lab.command("verify", lab.write("flipped.tar.zst", bytes(flipped)), status=1)
 
 

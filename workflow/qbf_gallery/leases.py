@@ -144,5 +144,7 @@ def _keep_touching(claim: Path, released: threading.Event) -> None:
         except OSError as error:
             # After any other error, the file server may be back for the next touch.
             if error.errno in _GONE:
-                os.kill(os.getpid(), signal.SIGINT)
+                # A process that a script has started in the background ignores Ctrl-C.
+                ignores = signal.getsignal(signal.SIGINT) == signal.SIG_IGN
+                os.kill(os.getpid(), signal.SIGTERM if ignores else signal.SIGINT)
                 return
