@@ -100,10 +100,7 @@ def test_two_encodings_are_compared_and_opposite_answers_are_flagged(lab):
         lab.write(f"circuits/x/{name}.qcir", f"#QCIR-G14\nforall(1)\nexists(2)\noutput(3)\n3 = {gate}\n")
     sets = {"cnf": {"path": "cnf"}, "circuits": {"path": "circuits"}, "part": {"from": "cnf", "sample": {"count": 1}}}
     lab.edition(sets=sets, tracks={name: {"set": name, "solvers": "depqbf"} for name in sets}).run(report=True)
-    assert (
-        "1 problem got opposite answers in cnf and circuits: x/opposite."
-        in (lab.results / "report/index.html").read_text()
-    )
+    assert "got opposite answers in cnf and circuits (x/opposite)" in (lab.results / "report/index.html").read_text()
     (table,) = lab.results.glob("report/**/paired-cnf--circuits-instances.csv")
     assert pd.read_csv(table)[["instance", "size_first", "size_second", "opposite"]].to_numpy().tolist() == [
         ["x/opposite", 2, 1, True],

@@ -19,10 +19,12 @@ def instance_names(formulas: pd.Series) -> pd.Series:
 def matched(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     """The formulas of two sets' tables that have the same name but other bytes, with the size of each.
 
-    A size counts clauses or gates. Names are matched without their folders if they do not match with them.
+    A size counts clauses or gates. If one set has a single family, its folder says nothing, and is left out of the
+    names where that matches more.
     """
     best = pd.DataFrame()
-    for with_folders in (True, False):
+    one_family = min(first["family"].nunique(), second["family"].nunique()) == 1
+    for with_folders in (True, False) if one_family else (True,):
         sides = [_instances(table, with_folders) for table in (first, second)]
         pairs = sides[0].merge(sides[1], on="instance", suffixes=[f"_{side}" for side in SIDES])
         pairs = pairs[pairs["input_first"] != pairs["input_second"]]

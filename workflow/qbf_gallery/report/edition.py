@@ -209,7 +209,12 @@ class _Edition:
         for name, contest in self.contests.items():
             formulas = self.sets[self.specs[name]["set"]]
             plain = not self.has(name, "calls") and not self.has(name, "certificates")
-            if plain and len(contest.runs) and "preprocessed" not in formulas:
+            if (
+                plain
+                and len(contest.runs)
+                and "preprocessed" not in formulas
+                and not self.specs[name].get("original_set")
+            ):
                 found[name] = contest, formulas
         return found
 

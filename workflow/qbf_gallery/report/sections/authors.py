@@ -11,7 +11,7 @@ import pandas as pd
 from qbf_gallery.analysis import grids, pairs
 from qbf_gallery.analysis.comparison import SHORTEST_S
 from qbf_gallery.report.figures import authors as plots
-from qbf_gallery.report.model import Figure, Notice, Report, Section, Table, listing, plural, slug
+from qbf_gallery.report.model import Figure, Notice, Report, Section, Table, listing, slug
 from qbf_gallery.report.sections.solving import Contest
 
 MOST_PAIRS = 12
@@ -54,6 +54,8 @@ def add_paired_sets(report: Report, tracks: Mapping[str, tuple[Contest, pd.DataF
     )
     section = Section("paired", "Paired sets", [], intro)
     found = 0
+    conflicts: list[str] = []
+    concerned: list[str] = []
     for (one, (first, first_set)), (other, (second, second_set)) in itertools.combinations(tracks.items(), 2):
         if first_set is second_set or found == MOST_PAIRS:
             continue
@@ -64,10 +66,11 @@ def add_paired_sets(report: Report, tracks: Mapping[str, tuple[Contest, pd.DataF
         instances = pairs.with_answers(matched, first.runs, second.runs)
         section.blocks += _pair_blocks(first, second, instances, pairs.paired_runs(matched, first.runs, second.runs))
         if opposite := instances.loc[instances["opposite"], "instance"].tolist():
-            text = (
-                f"{plural(len(opposite), 'problem')} got opposite answers in {one} and {other}: {listing(opposite, 4)}."
-            )
-            report.notices.append(Notice(text, "#paired", tracks=[one, other]))
+            conflicts.append(f"{one} and {other} ({listing(opposite, 2)})")
+            concerned += [one, other]
+    if conflicts:
+        text = f"Problems of the same name got opposite answers in {listing(conflicts, 3)}."
+        report.notices.append(Notice(text, "#paired", tracks=concerned))
     if section.blocks:
         report.appendix.append(section)
 
