@@ -126,7 +126,9 @@ def test_a_rerun_changes_one_track_and_a_wrong_answer_stands(lab):
     assert len(lab.records()) == 12
     assert [row["log"] for row in lab.table(track="other")] == [row["log"] for row in before]
     changed = [now["solver"] for now, then in zip(lab.table(), before, strict=True) if now["log"] != then["log"]]
-    assert changed == ["moody"] * 3
+    assert changed == ["moody"] * 2
+    # On the two true formulas its first answers stay: one contradicts the ruling, and the other its own later answer.
+    assert [row["evidence"] for row in lab.table() if row["verdict"] == "wrong"] == ["ruling", "cross-examination"]
     assert lab.ranking("disqualified")["moody"] == "True"
     assert [rerun["solver"] for rerun in lab.summary()["tracks"]["main"]["reruns"]] == ["moody"]
 
