@@ -112,7 +112,7 @@ def test_published_files_follow_the_code_that_makes_them(lab):
     two_tracks(lab).run(report=True)
     changed = lab.folder / "checkout"
     shutil.copytree(ROOT / "workflow", changed / "workflow", ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("resources", "envs"):
+    for name in ("resources", "envs", "config"):
         (changed / name).symlink_to(ROOT / name)
     scoring = changed / "workflow/qbf_gallery/analysis/ranking.py"
     scoring.write_text(scoring.read_text() + '\nCOLUMNS.remove("par10")\n')
