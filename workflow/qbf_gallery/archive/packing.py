@@ -56,6 +56,8 @@ def _own_files() -> Iterator[tuple[Path, bytes]]:
     """The source tree that this package can be installed from, without anything that an organiser has put there."""
     for path in (path for path in PACKAGE.rglob("*.py") if not path.is_relative_to(PACKAGE / "bundled")):
         yield "workflow/qbf_gallery" / path.relative_to(PACKAGE), path.read_bytes()
+    plugin = Path("snakemake_executor_plugin_qbf_slurm", "__init__.py")
+    yield "workflow" / plugin, (PACKAGE.parent / plugin).read_bytes()
     for pattern in tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["qbf-gallery"]["source"]:
         yield from ((path.relative_to(ROOT), path.read_bytes()) for path in ROOT.glob(pattern))
     place = Path("workflow/profiles/slurm/config.yaml")
