@@ -22,6 +22,7 @@ from qbf_gallery.execute.privacy import public_variables, short_word
 from qbf_gallery.files import read_json, write_bytes, write_json
 from qbf_gallery.locations import PACKAGE, ROOT
 from qbf_gallery.sets.deriving import listing_path
+from qbf_gallery.sourcecode import modules
 from qbf_gallery.store.store import Store
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.discrepancies import Discrepancies
@@ -54,8 +55,8 @@ def pack(case: Case, target: Path) -> None:
 
 def _own_files() -> Iterator[tuple[Path, bytes]]:
     """The source tree that this package can be installed from, without anything that an organiser has put there."""
-    for path in (path for path in PACKAGE.rglob("*.py") if not path.is_relative_to(PACKAGE / "bundled")):
-        yield "workflow/qbf_gallery" / path.relative_to(PACKAGE), path.read_bytes()
+    for place, path in modules().items():
+        yield place, path.read_bytes()
     plugin = Path("snakemake_executor_plugin_qbf_slurm", "__init__.py")
     yield "workflow" / plugin, (PACKAGE.parent / plugin).read_bytes()
     for pattern in tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["qbf-gallery"]["source"]:

@@ -17,8 +17,8 @@ from qbf_gallery.errors import GalleryError, UndecidedError
 from qbf_gallery.files import file_hash, read_json
 from qbf_gallery.formulas.compression import decompressed
 from qbf_gallery.formulas.reading import parse
-from qbf_gallery.locations import PACKAGE, RESOURCES
 from qbf_gallery.replay import Replay
+from qbf_gallery.sourcecode import publishing_code
 from qbf_gallery.verdicts.case import Case
 from qbf_gallery.verdicts.discrepancies import Discrepancies
 from qbf_gallery.verdicts.needed import files_of, withheld_files
@@ -201,10 +201,7 @@ class Verification:
 
 def _has_our_source(pipeline: Path) -> bool:
     """Whether the code and the templates that an archive names as its writer are the ones that run now."""
-    ours = {Path("workflow/qbf_gallery", path.relative_to(PACKAGE)): path for path in PACKAGE.rglob("*.py")}
-    ours |= {Path("resources/report", path.name): path for path in (RESOURCES / "report").glob("*.*")}
     return all(
         (pipeline / place).is_file() and filecmp.cmp(path, pipeline / place, shallow=False)
-        for place, path in ours.items()
-        if not place.is_relative_to("workflow/qbf_gallery/bundled")
+        for place, path in publishing_code().items()
     )
